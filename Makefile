@@ -1,0 +1,40 @@
+PYTHON ?= python3
+EXTRAS ?= dev,team
+BIN := $(CURDIR)/.venv/bin
+
+export PATH := $(BIN):$(PATH)
+export MLFLOW_DISABLE_TELEMETRY := true
+export DVC_NO_ANALYTICS := 1
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: install run test test-services lint papers lock
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	touch $@
+
+run: install
+	$(BIN)/dvc repro
+
+test: install
+	$(BIN)/pytest -q -n auto --dist loadfile
+
+test-services: install
+	$(BIN)/pytest -q -m services
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The sed drops the platform marker that uv repeats on every line.
+lock: install
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --extra team --no-header --no-annotate \
+		pyproject.toml --output-file constraints.txt
+	sed -i.bak -E "s/ (;|and) \(?\(platform_machine == 'arm64' and sys_platform == 'darwin'\) or sys_platform == 'linux'\)?$$//" constraints.txt
+	rm constraints.txt.bak

@@ -1,0 +1,3 @@
+from plystack.cli.main import main
+
+raise SystemExit(main())

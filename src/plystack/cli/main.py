@@ -1,0 +1,76 @@
+"""Parses the command line, runs one command, prints its outcome."""
+
+import signal
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from importlib import import_module
+
+# Each is the module plystack.cli.NAME, with `add_arguments(parser)` and `run(args) -> Outcome`.
+COMMANDS = {
+    "inspect": "show how a table is read, and audit it",
+    "train": "audit, tune, stack, assess, explain and register a model",
+    "predict": "predict a table's rows, with intervals and a domain flag",
+    "explain": "SHAP values and plots for a table's rows",
+    "suggest": "recipes that meet goals, or the tests to run next",
+    "compare": "a model's versions and their members, side by side",
+    "promote": "gate a version, then make it the champion",
+    "rollback": "go back to the champion before",
+    "drift": "score the champion on new tests: is it time to retrain?",
+    "serve": "the HTTP API and the web page",
+    "ui": "the MLflow UI on this project's store",
+    "publish": "send a result folder to the tracking store",
+    "init": "a new DVC project",
+    "homogenize": "stiffness of a short-fibre composite",
+    "shpb": "stress, strain and DIF from Hopkinson bar signals",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    overview = _overview().parse_args(list(sys.argv[1:] if argv is None else argv)[:1])
+    words = list(sys.argv[1:] if argv is None else argv)[1:]
+    command = import_module(f"plystack.cli.{overview.command}")
+    parser = ArgumentParser(f"plystack {overview.command}", description=COMMANDS[overview.command], allow_abbrev=False)
+    command.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
+    args = parser.parse_intermixed_args(words)
+
+    from plystack.cli.outcome import Outcome
+    from plystack.errors import PlystackError
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with redirect_stdout(sys.stderr):
+            outcome = command.run(args)
+    except (PlystackError, OSError) as error:
+        message = (
+            f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
+        )
+        print(f"plystack {overview.command}: {message}", file=sys.stderr)
+        outcome = Outcome({"error": message}, "", getattr(error, "exit_status", 2))
+    except KeyboardInterrupt:
+        print(f"plystack {overview.command}: stopped.", file=sys.stderr)
+        return 130
+    if args.json:
+        import orjson
+
+        print(orjson.dumps(outcome.data, default=str, option=orjson.OPT_SERIALIZE_NUMPY).decode())
+    elif outcome.text:
+        print(outcome.text)
+    return outcome.status
+
+
+def _overview() -> ArgumentParser:
+    from plystack import __version__
+
+    parser = ArgumentParser(
+        "plystack",
+        usage="plystack COMMAND [options]",
+        description="From a table of materials tests to a model that you can trust and use.\n\ncommands:\n"
+        + "\n".join(f"  {name:<12}{text}" for name, text in COMMANDS.items()),
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="`plystack COMMAND --help` tells more")
+    parser.add_argument("--version", action="version", version=f"plystack {__version__}")
+    return parser

@@ -1,0 +1,34 @@
+"""The errors that users see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class PlystackError(ValueError):
+    """Bad input or usage. The message names the cause and the way out."""
+
+    exit_status = 2
+
+
+class StoreUnreachable(PlystackError):
+    """The tracking store did not answer."""
+
+    exit_status = 3
+
+
+def quoted(names: Iterable[object], most: int = 12) -> str:
+    """`"a", "b" and 3 more`, for a message."""
+    shown = [f'"{name}"' for name in names]
+    rest = len(shown) - most
+    return ", ".join(shown[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that names what was probably meant, or else what there is."""
+    by_folded = {name.casefold(): name for name in known}
+    folded = wrong.casefold()
+    close = difflib.get_close_matches(folded, by_folded, n=3, cutoff=0.6)
+    close = close or [name for name in by_folded if len(folded) > 2 and folded in name][:3]
+    if close:
+        return "Did you mean " + " or ".join(f'"{by_folded[name]}"' for name in close) + "?"
+    return f"There are: {quoted(by_folded.values())}." if by_folded else ""

@@ -1,0 +1,1 @@
+"""The catalog of learners, and how each is fitted and frozen."""

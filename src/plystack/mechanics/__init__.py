@@ -1,0 +1,1 @@
+"""Micromechanics of short-fibre composites, and the split Hopkinson bar."""

@@ -1,0 +1,1 @@
+"""A trained model as plain arrays, and everything that predicts from them."""

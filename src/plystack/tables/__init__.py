@@ -1,0 +1,1 @@
+"""Tables of tests: reading, auditing, and mapping to arrays."""

@@ -1,0 +1,38 @@
+"""When two spellings mean the same column or the same label."""
+
+import unicodedata
+from collections.abc import Iterable
+from numbers import Real
+
+from plystack.errors import PlystackError, quoted, suggestion
+
+
+def folded(text: str) -> str:
+    """Text without what people do not mean: case, and outer or doubled spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+
+
+def label_text(value: object) -> str:
+    """A category's value as text, so that 28, 28.0 and "28" are one label."""
+    if isinstance(value, Real) and not isinstance(value, bool) and float(value).is_integer():
+        return str(int(float(value)))
+    return str(value)
+
+
+def matching_column(name: str, columns: Iterable[str]) -> str | None:
+    """The column that `name` means, if any. An exact spelling settles a collision."""
+    wanted = folded(name)
+    found = [column for column in columns if folded(column) == wanted]
+    if name in found:
+        return name
+    if len(found) > 1:
+        raise PlystackError(f'"{name}" could mean any of the columns {quoted(found)}. Spell it exactly.')
+    return found[0] if found else None
+
+
+def find_column(name: str, columns: Iterable[str], place: str = "The table") -> str:
+    columns = list(columns)
+    found = matching_column(name, columns)
+    if found is None:
+        raise PlystackError(f'{place} has no column "{name}". {suggestion(name, columns)}')
+    return found

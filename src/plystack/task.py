@@ -1,0 +1,5 @@
+"""Regression against classification."""
+
+from typing import Literal, TypeAlias
+
+Task: TypeAlias = Literal["regression", "classification"]

@@ -1,0 +1,1 @@
+"""One search loop, with grid, genetic and Optuna strategies behind it."""
