@@ -44,7 +44,21 @@ def _epoxy_interpolated(request: _Request) -> pd.DataFrame:
     return epoxy.interpolated(parsed(epoxy.InterpolationOptions, request.options, request.name))
 
 
+def _bfrc(request: _Request) -> pd.DataFrame:
+    from plystack.datasets import bfrc
+
+    return bfrc.table(parsed(bfrc.BfrcOptions, request.options, request.name))
+
+
+def _sfrpc(request: _Request) -> pd.DataFrame:
+    from plystack.datasets import sfrpc
+
+    return sfrpc.table(parsed(sfrpc.SfrpcOptions, request.options, request.name), request.cache, request.workers)
+
+
 GENERATORS: dict[str, Callable[[_Request], pd.DataFrame]] = {
     "epoxy": _epoxy,
     "epoxy-interpolated": _epoxy_interpolated,
+    "bfrc": _bfrc,
+    "sfrpc": _sfrpc,
 }
