@@ -1,4 +1,4 @@
-"""Stiffness of short-fibre composites by the short-fibre paper's two steps: aligned cells, then orientation averaging."""
+"""Stiffness of short-fibre composites by the short-fibre paper's two steps: aligned cells, then averaging."""
 
 import logging
 from dataclasses import dataclass

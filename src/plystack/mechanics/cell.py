@@ -1,8 +1,8 @@
 """The aligned moduli of one material from full-field solves.
 
 Two errors matter, and each is met where that is cheap. Sampling error needs many fibres but no fine grid, so a wide
-cell is solved on a coarse one. The coarse grid's error hardly depends on where the fibres lie, so a narrow cell measures
-it on two grids, and Richardson's extrapolation takes it out.
+cell is solved on a coarse one. The coarse grid's error hardly depends on where the fibres lie, so a narrow cell
+measures it on two grids, and Richardson's extrapolation takes it out.
 """
 
 from dataclasses import dataclass
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from plystack.errors import PlystackError
-from plystack.mechanics.geometry import Packing, pack, voxelise
 from plystack.mechanics.material import Material, as_rows, check_material, require
 from plystack.mechanics.mean_field import mori_tanaka
+from plystack.mechanics.packing import Packing, pack
 from plystack.mechanics.solver import effective_stiffness
+from plystack.mechanics.voxels import voxelise
 
 LEAST_VOLUME_FRACTION, MOST_VOLUME_FRACTION = 0.002, 0.5
 MOST_CONTRAST = 10_000

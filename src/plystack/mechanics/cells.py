@@ -17,7 +17,7 @@ from plystack.mechanics.material import ImpossibleInput, Material, as_rows
 from plystack.mechanics.stiffness import ALIGNED_MODULI
 from plystack.parallel import parallel_map
 
-_SOLVER_MODULES = ("cell", "geometry", "material", "mean_field", "solver", "stencil")
+_SOLVER_MODULES = ("cell", "material", "mean_field", "packing", "solver", "stencil", "voxels")
 _Job = tuple[Material, CellSettings]
 
 

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from plystack.errors import PlystackError
-from plystack.mechanics.geometry import Voxels
 from plystack.mechanics.material import Material, bulk_and_shear
 from plystack.mechanics.stencil import kernel, nodal_forces
+from plystack.mechanics.voxels import Voxels
 
 MOST_ITERATIONS = 2000
 # Past this ratio of the phases' largest to smallest modulus, single precision loses the matrix in the fibres' rounding.
@@ -38,7 +38,7 @@ class _Problem:
         matrix = bulk_and_shear(1.0, material.matrix_poisson)
         fibre = bulk_and_shear(material.fibre_modulus / material.matrix_modulus, material.fibre_poisson)
         single = max(*matrix, *fibre) < SINGLE_PRECISION_CONTRAST * min(*matrix, *fibre) and tolerance >= 1e-5
-        self.dtype = np.float32 if single else np.float64
+        self.dtype: type = np.float32 if single else np.float64
         self.tolerance = tolerance
         self.shape = voxels.fraction.shape
 
@@ -62,7 +62,8 @@ class _Problem:
 
     def precondition(self, residual: NDArray) -> NDArray:
         spectrum = fft.rfftn(residual, axes=(1, 2, 3))
-        _apply_green(*spectrum.reshape(3, -1).view(self.dtype), self.directions, self.compliances)
+        first, second, third = spectrum.reshape(3, -1).view(self.dtype)
+        _apply_green(first, second, third, self.directions, self.compliances)
         # In two steps, as irfftn would first copy the whole spectrum.
         spectrum = fft.ifftn(spectrum, axes=(1, 2), overwrite_x=True)
         return fft.irfft(spectrum, self.shape[2], overwrite_x=True)
