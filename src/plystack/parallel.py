@@ -1,16 +1,54 @@
 """Parallel work: through joblib, one level deep, one thread a worker."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_BLOCK_ROWS = 4096
+
 
 def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
     """`work(item)` for each item, in order. -1 workers means one for each core."""
-    from joblib import Parallel, delayed
-
     if workers == 1 or len(items) < 2:
         return map(work, items)
+    from joblib import Parallel, delayed
+
     return Parallel(workers, return_as="generator", batch_size=1)(delayed(work)(item) for item in items)
+
+
+def worker_count(workers: int) -> int:
+    from joblib import effective_n_jobs
+
+    return 1 if workers == 1 else int(effective_n_jobs(workers))
+
+
+def map_row_blocks(work: Callable[["np.ndarray"], Result], matrix: "np.ndarray") -> list[Result]:
+    """`work` on blocks of rows, on threads. It bounds the memory that a large table's prediction takes."""
+    if len(matrix) <= _BLOCK_ROWS:
+        return [work(matrix)]
+    from joblib import Parallel, delayed
+
+    blocks = (matrix[start : start + _BLOCK_ROWS] for start in range(0, len(matrix), _BLOCK_ROWS))
+    with one_thread():
+        return list(Parallel(-1, backend="threading")(delayed(work)(block) for block in blocks))
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Caps BLAS and OpenMP, whose sums otherwise depend on the number of threads."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> Any:
+    # Finding the pools takes milliseconds, and only an import can bring a new one.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

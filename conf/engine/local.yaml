@@ -1,0 +1,2 @@
+backend: local
+workers: -1  # one process for each core

@@ -1,0 +1,4 @@
+strategy: optuna
+budget: 24  # distinct candidates for each member
+exhaustive: false
+batch: 4

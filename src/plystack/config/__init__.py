@@ -1,0 +1,1 @@
+"""Composes conf/ with Hydra, and hands frozen, validated settings inward."""

@@ -1,0 +1,29 @@
+"""Every learner by name. Each has its defaults and search space in conf/learner/NAME.yaml."""
+
+from importlib import import_module
+
+from plystack.errors import PlystackError, suggestion
+from plystack.learners.learner import Learner
+
+# A module is imported on first use, as each brings a library with it.
+CATALOG = {
+    "xgboost": "xgboost.XGBOOST",
+    "lightgbm": "lightgbm.LIGHTGBM",
+    "catboost": "catboost.CATBOOST",
+    "gradient_boosting": "sklearn_trees.GRADIENT_BOOSTING",
+    "hist_gradient_boosting": "sklearn_trees.HIST_GRADIENT_BOOSTING",
+    "random_forest": "sklearn_trees.RANDOM_FOREST",
+    "extra_trees": "sklearn_trees.EXTRA_TREES",
+    "svm": "svm.SVM",
+    "ridge": "linear.RIDGE",
+    "logistic": "linear.LOGISTIC",
+    "sgd": "linear.SGD",
+}
+
+
+def find_learner(name: str) -> Learner:
+    if name not in CATALOG:
+        raise PlystackError(f'There is no learner "{name}". {suggestion(name, CATALOG)}')
+    module, attribute = CATALOG[name].split(".")
+    learner: Learner = getattr(import_module(f"plystack.learners.{module}"), attribute)
+    return learner

@@ -1,0 +1,50 @@
+"""XGBoost, through its native booster on a matrix that is binned once."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import treelite
+import xgboost
+
+from plystack.learners.encoding import encode
+from plystack.learners.freezing import from_treelite
+from plystack.learners.learner import Fitted, Job, Learner
+
+
+def _fit(job: Job) -> Fitted:
+    data = encode(job, keep_gaps=True)
+    params = {"nthread": 1, "seed": job.seed, "verbosity": 0, "max_bin": 256, **job.params}
+    rounds = params.pop("n_estimators", 100)
+    if data.classes > 2:
+        params |= {"objective": "multi:softprob", "num_class": data.classes}
+    elif data.classes:
+        params |= {"objective": "binary:logistic"}
+    if data.directions.any():
+        params["monotone_constraints"] = tuple(data.directions.tolist())
+    binned = job.rows.once(
+        ("xgboost", job.encoding, params["max_bin"]),
+        lambda: xgboost.QuantileDMatrix(data.matrix, data.flat_target, max_bin=params["max_bin"], nthread=1),
+    )
+    booster = xgboost.Booster(params, [binned])
+    for iteration in range(rounds):
+        booster.update(binned, iteration)
+
+    def margins(features: np.ndarray, start: int = 0, stop: int = 0, base: np.ndarray | None = None) -> np.ndarray:
+        return booster.inplace_predict(features, (start, stop), "margin", validate_features=False, base_margin=base)
+
+    def staged(features: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
+        stages = [margins(features, 0, counts[0])]
+        for start, stop in pairwise(counts):
+            stages.append(margins(features, start, stop, stages[-1]))
+        return stages
+
+    return data.fitted(margins, lambda: from_treelite(treelite.frontend.from_xgboost(booster), data.classes), staged)
+
+
+def _parameters() -> set[str]:
+    ours = {"n_jobs", "random_state", "callbacks", "early_stopping_rounds", "booster", "missing", "multi_strategy"}
+    return set(xgboost.XGBRegressor().get_params()) - ours
+
+
+XGBOOST = Learner(_fit, _parameters, staged_by="n_estimators", monotone=True)

@@ -1,0 +1,75 @@
+"""The frozen map from a table's columns to the numbers that one member sees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+VALUE, LOG, EQUALS, GAP, SQUARE, LOOKUP = range(6)
+_LARGEST = 1e15  # keeps squares and float32 finite, whatever a user types
+
+
+@dataclass(frozen=True)
+class Features:
+    """Feature i depends on `column[i]` alone.
+
+    A gap becomes `fill` (which may be NaN), the value is raised to `floor`, the operation is applied, and the result
+    is centred and scaled. `argument` is LOG's shift, the code that EQUALS looks for, or where LOOKUP starts in `table`.
+    """
+
+    column: np.ndarray
+    operation: np.ndarray
+    argument: np.ndarray
+    fill: np.ndarray
+    floor: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray
+    table: np.ndarray
+
+    def __call__(self, matrix: np.ndarray) -> np.ndarray:
+        return _apply(
+            np.ascontiguousarray(matrix),
+            self.column,
+            self.operation,
+            self.argument,
+            self.fill,
+            self.floor,
+            self.centre,
+            self.scale,
+            self.table,
+        )
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _apply(
+    matrix: np.ndarray,
+    column: np.ndarray,
+    operation: np.ndarray,
+    argument: np.ndarray,
+    fill: np.ndarray,
+    floor: np.ndarray,
+    centre: np.ndarray,
+    scale: np.ndarray,
+    table: np.ndarray,
+) -> np.ndarray:
+    features = np.empty((len(matrix), len(column)))
+    for row in range(len(matrix)):
+        for at in range(len(column)):
+            given = matrix[row, column[at]]
+            value = fill[at] if np.isnan(given) else given
+            if value < floor[at]:
+                value = floor[at]
+            kind = operation[at]
+            if kind == LOG:
+                value = np.log(value + argument[at])
+            elif kind == EQUALS:
+                value = 1.0 if value == argument[at] else 0.0
+            elif kind == GAP:
+                value = 1.0 if np.isnan(given) else 0.0
+            elif kind == LOOKUP:
+                value = table[int(argument[at] + value)] if value >= 0 else 0.0
+            value = (value - centre[at]) / scale[at]
+            if abs(value) > _LARGEST:
+                value = _LARGEST if value > 0 else -_LARGEST
+            features[row, at] = value * value if kind == SQUARE else value
+    return features

@@ -1,0 +1,31 @@
+"""Where a project keeps its things."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+
+    @classmethod
+    def here(cls) -> Self:
+        """The DVC root, else the current folder. An experiment in a temporary copy belongs to the real project."""
+        if real := os.environ.get("DVC_ROOT"):
+            return cls(Path(real))
+        current = Path.cwd()
+        return cls(next((folder for folder in (current, *current.parents) if (folder / ".dvc").is_dir()), current))
+
+    @property
+    def conf(self) -> Path:
+        return self.root / "conf"
+
+    def scratch(self, name: str) -> Path:
+        """A folder for what can be made again, such as cached fits. It ignores itself in git."""
+        folder = self.root / ".plystack"
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        if not (folder / ".gitignore").exists():
+            (folder / ".gitignore").write_text("*\n")
+        return folder / name

@@ -1,0 +1,60 @@
+"""Fits the non-negative blend."""
+
+import numpy as np
+from scipy.optimize import minimize_scalar, nnls
+
+from plystack.learners.rows import Rows
+from plystack.model.stack import Blend
+from plystack.validation.metrics import log_losses
+
+_DRAWS = 24
+
+
+def fit_blend(columns: np.ndarray, outputs: np.ndarray, rows: Rows, seed: int) -> Blend:
+    """`columns` are the members' out-of-fold predictions, and column i stands for `outputs[i]`.
+
+    Weights are averaged over reweightings of the groups, so that one lucky fold cannot decide them.
+    """
+    count = rows.targets.shape[1]
+    groups = np.unique(rows.groups, return_inverse=True)[1]
+    emphasis = np.random.default_rng(seed).exponential(size=(_DRAWS, groups.max() + 1))[:, groups]
+    if rows.task == "classification":
+        return _mixture(columns.reshape(len(rows), -1, count), rows.targets, emphasis)
+    weights = np.zeros((len(outputs), count))
+    for output in range(count):
+        measured = ~np.isnan(rows.targets[:, output])
+        errors = columns[np.ix_(measured, outputs == output)] - rows.targets[measured, output, None]
+        weights[outputs == output, output] = _trimmed([_least_squares(errors, draw[measured]) for draw in emphasis])
+    return Blend(weights)
+
+
+def _least_squares(errors: np.ndarray, emphasis: np.ndarray) -> np.ndarray:
+    """The weights, summing to one, that give the least squared error."""
+    gram = errors.T @ (errors * emphasis[:, None])
+    eigenvalues, axes = np.linalg.eigh(gram / (np.diag(gram).min() or 1))
+    system = np.vstack([(axes * np.sqrt(np.maximum(eigenvalues, 0))).T, np.ones(len(gram))])
+    weights = nnls(system, np.eye(len(system))[-1], maxiter=1000)[0]
+    return weights / weights.sum()
+
+
+def _mixture(probabilities: np.ndarray, truth: np.ndarray, emphasis: np.ndarray) -> Blend:
+    """The mixture of highest likelihood, by expectation-maximisation; then the power that calibrates it."""
+    likelihood = np.einsum("rmc,rc->rm", probabilities, truth) + 1e-3
+    shares = np.ones((len(emphasis), likelihood.shape[1]))
+    for _ in range(100):
+        shares *= (emphasis / (shares @ likelihood.T)) @ likelihood
+        shares /= shares.sum(axis=1, keepdims=True)
+    weights = np.kron(_trimmed(list(shares))[:, None], np.eye(truth.shape[1]))
+    columns = probabilities.reshape(len(truth), -1)
+
+    def loss(log_power: float) -> float:
+        return float(log_losses(truth, Blend(weights, np.exp(log_power))(columns)).sum() + 4 * log_power**2)
+
+    return Blend(weights, float(np.exp(minimize_scalar(loss, bounds=(-1.5, 1.5), method="bounded").x)))
+
+
+def _trimmed(draws: list[np.ndarray]) -> np.ndarray:
+    """A member with next to no weight is not worth its time at prediction."""
+    weights = np.mean(draws, axis=0)
+    weights[weights < 0.02 * weights.max()] = 0
+    return weights / weights.sum()

@@ -1,0 +1,40 @@
+"""Calibrates intervals on out-of-fold residuals."""
+
+import numpy as np
+from scipy.optimize import nnls
+
+from plystack.model.intervals import LEVELS, Intervals
+
+
+def fit_intervals(residuals: np.ndarray, causes: np.ndarray, groups: np.ndarray, floor: np.ndarray) -> Intervals:
+    """`residuals` are rows x outputs, NaN where not measured; `causes` are their `doubts`."""
+    weights, quantiles, counts = [], [], []
+    for output in range(residuals.shape[1]):
+        known = ~np.isnan(residuals[:, output])
+        sizes, own = np.abs(residuals[known, output]), causes[known, output]
+        weights.append(_variance_weights(sizes, own))
+        quantiles.append(_conformal_quantiles(sizes / np.sqrt(own @ weights[-1]), groups[known]))
+        counts.append(len(np.unique(groups[known])))
+    return Intervals(np.array(weights), np.column_stack(quantiles), floor, min(counts))
+
+
+def _variance_weights(sizes: np.ndarray, causes: np.ndarray) -> np.ndarray:
+    """Regresses squared residuals on their causes, reweighted as a variance model is, and keeps a constant share."""
+    typical = max(float(np.mean(sizes)) ** 2, 1e-200)
+    scale = np.maximum(causes.mean(axis=0), 1e-200)
+    squared = np.minimum(sizes**2, np.quantile(sizes, 0.98) ** 2) / typical
+    weights = np.eye(causes.shape[1])[0]
+    for _ in range(5):
+        trust = 1 / (causes / scale @ weights + 0.05)
+        weights = nnls(causes / scale * trust[:, None], squared * trust)[0]
+    steadying = 30 / (30 + len(sizes)) + 0.02
+    weights = weights * (1 - steadying) + np.eye(len(weights))[0] * steadying
+    return weights * typical / scale
+
+
+def _conformal_quantiles(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each group weighs the same, and so does the new one, whose score could be anything."""
+    _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.argsort(scores, kind="stable")
+    mass = np.cumsum(1 / sizes[group_of_row[order]]) / (len(sizes) + 1)
+    return np.append(scores[order], np.inf)[np.searchsorted(mass, LEVELS - 1e-12)]

@@ -1,0 +1,81 @@
+"""Finished fits on disk, so that no fit is done twice and a stopped run resumes."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import orjson
+
+from plystack.model import codec
+
+_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "xgboost",
+    "xgboost-cpu",
+    "lightgbm",
+    "catboost",
+    "deap",
+    "optuna",
+    "torch",
+)
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+    code: str  # stands for the code and library versions that the entries come from
+
+    @classmethod
+    def at(cls, folder: Path) -> "Cache":
+        return cls(folder, _code_digest())
+
+    def get(self, key: object, types: Iterable[type]) -> Any:
+        """None where there is no entry, or a torn one."""
+        try:
+            tree, arrays = self._path(key).read_bytes().split(b"\n", 1)
+            return codec.decode(orjson.loads(tree), arrays, types)
+        except (FileNotFoundError, BadZipFile, EOFError, KeyError, TypeError, ValueError):
+            return None
+
+    def put(self, key: object, value: Any) -> None:
+        tree, arrays = codec.encode(value)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        draft = self.folder / f"{uuid.uuid4().hex}.part"
+        draft.write_bytes(orjson.dumps(tree) + b"\n" + arrays)
+        draft.replace(self._path(key))
+
+    def trim(self, most_bytes: int) -> None:
+        """Removes the oldest entries beyond this size."""
+        entries = os.scandir(self.folder) if self.folder.is_dir() else ()
+        finished = [(entry.stat(), entry.path) for entry in entries if not entry.name.endswith(".part")]
+        for status, path in sorted(finished, key=lambda entry: -entry[0].st_mtime):
+            most_bytes -= status.st_size
+            if most_bytes < 0:
+                Path(path).unlink(missing_ok=True)
+
+    def _path(self, key: object) -> Path:
+        return self.folder / hashlib.sha256(f"{self.code}{key!r}".encode()).hexdigest()
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """Of those libraries that a result can depend on and that are installed."""
+    return {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
+
+
+@cache
+def _code_digest() -> str:
+    digest = hashlib.sha256(repr(library_versions()).encode())
+    for package in ("learners", "model", "tuning", "mechanics"):
+        for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
+            digest.update(source.read_bytes())
+    return digest.hexdigest()

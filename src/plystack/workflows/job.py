@@ -1,0 +1,44 @@
+"""The whole job of `plystack train`: the result folder with its report, then the tracking store."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from plystack.errors import StoreUnreachable
+from plystack.project import Project
+from plystack.results.drafts import drafted, require_replaceable
+from plystack.results.folder import ResultFolder
+from plystack.settings import Settings
+from plystack.training.result import Result
+from plystack.workflows.progress import say
+from plystack.workflows.train import model_name, source_table, train_into
+
+if TYPE_CHECKING:
+    from plystack.tracking.publish import Published
+
+
+@dataclass(frozen=True)
+class Finished:
+    result: Result
+    folder: ResultFolder
+    drivers: dict[str, dict[str, float]]  # output -> input -> mean absolute SHAP value, largest first
+    published: "Published | StoreUnreachable"
+
+
+def run_job(settings: Settings, project: Project, out: Path | None) -> Finished:
+    folder = ResultFolder(out or Path("results", model_name(settings)))
+    require_replaceable(folder)
+    table = source_table(settings, project)
+    with drafted(folder) as draft:
+        result = train_into(draft, table, settings, project)
+        say("Explaining the model and writing the report")
+        from plystack.workflows.report import write_report
+
+        drivers = write_report(draft, settings.engine.workers)
+    say("Publishing to MLflow")
+    from plystack.workflows.publish import publish
+
+    try:
+        return Finished(result, folder, drivers, publish(folder, project))
+    except StoreUnreachable as error:
+        return Finished(result, folder, drivers, error)
