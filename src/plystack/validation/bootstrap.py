@@ -1,0 +1,30 @@
+"""How much a score owes to the luck of which materials were tested."""
+
+import numpy as np
+
+_DRAWS = 1000
+_MOST_BLOCKS = 2000
+
+
+def resampled_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each column's mean in seeded resamples of whole groups: draws x columns. NaN marks a value to skip."""
+    generator = np.random.default_rng(0)
+    codes = np.unique(groups, return_inverse=True)[1]
+    # Groups pooled at random are as independent as the groups, so pooling bounds the work and keeps the variance.
+    blocks = generator.permutation(codes.max() + 1)[codes] % _MOST_BLOCKS
+    count = blocks.max() + 1
+    sums, sizes = (
+        np.column_stack([np.bincount(blocks, column, count) for column in of.T])
+        for of in (np.where(np.isnan(values), 0, values), ~np.isnan(values))
+    )
+    picks = generator.integers(count, size=(_DRAWS, count)) + count * np.arange(_DRAWS)[:, None]
+    times_drawn = np.bincount(picks.ravel(), minlength=_DRAWS * count).reshape(_DRAWS, count).astype(float)
+    with np.errstate(invalid="ignore"):
+        return (times_drawn @ sums) / (times_drawn @ sizes)
+
+
+def central_range(draws: np.ndarray, level: float = 0.9) -> tuple[float, float]:
+    """The percentile interval of the draws in which the score exists."""
+    known = draws[np.isfinite(draws)]
+    low, high = np.quantile(known, [(1 - level) / 2, (1 + level) / 2]) if len(known) else (np.nan, np.nan)
+    return float(low), float(high)
