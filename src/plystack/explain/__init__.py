@@ -1,0 +1,1 @@
+"""Interventional Shapley values of a whole frozen model."""

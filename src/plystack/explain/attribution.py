@@ -1,0 +1,50 @@
+"""What each input adds to each prediction."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    import shap
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """`base + values.sum(axis=1)` is `predicted`."""
+
+    values: np.ndarray  # rows x inputs x outputs
+    base: np.ndarray  # outputs: the mean prediction over the background
+    predicted: np.ndarray  # rows x outputs
+    data: pd.DataFrame
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    standard_error: np.ndarray | None = None  # shaped like `values`; None where they are exact
+
+    def importance(self) -> pd.DataFrame:
+        """The mean absolute value: a row for each input, in the model's order, and a column for each output."""
+        means = np.abs(self.values).sum(axis=0) / max(len(self.values), 1)
+        return pd.DataFrame(means, index=list(self.inputs), columns=list(self.outputs))
+
+    def as_shap(self) -> "shap.Explanation":
+        """The same for shap's plots. A single output has no axis of its own."""
+        import shap
+
+        several = len(self.outputs) > 1
+        which = slice(None) if several else 0
+        numbers = self.data.apply(lambda column: column if column.dtype.kind == "f" else _codes(column))
+        return shap.Explanation(
+            self.values[..., which],
+            base_values=np.tile(self.base, (len(self.values), 1))[:, which],
+            data=numbers.to_numpy(float),
+            display_data=self.data.to_numpy(object),
+            feature_names=list(self.inputs),
+            output_names=list(self.outputs) if several else self.outputs[0],
+            error_std=None if self.standard_error is None else self.standard_error[..., which],
+        )
+
+
+def _codes(labels: pd.Series) -> np.ndarray:
+    codes = pd.factorize(labels, sort=True)[0]
+    return np.where(codes < 0, np.nan, codes)
