@@ -1,0 +1,145 @@
+"""CSV, TSV and other delimited text, as a grid of cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from plystack.errors import PlystackError
+from plystack.tables.cells import Cells, Grid, columns_of, without_blanks
+from plystack.tables.limits import check_shape
+from plystack.tables.notation import is_number_like
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # the first wins a tie
+# What spreadsheets and instruments save text in.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
+_SAMPLE_BYTES = 300_000
+_LARGE_BYTES = 1_000_000
+_SEPARATOR_LINE = re.compile(rb'"?sep=([\t;|, ])"?[\t;|,]*(?=[\r\n])')
+
+csv.field_size_limit(max(csv.field_size_limit(), 10_000_000))
+
+
+def read_delimited(data: bytes, source: str, encoding: str | None) -> Grid:
+    data, encoding = _as_utf8(data, source, encoding)
+    stated = _SEPARATOR_LINE.match(data)
+    data = data[stated.end() :] if stated else data
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
+    separator = stated[1].decode() if stated else _separator(sample)
+    columns = _read_regular(data, sample, separator, source) if len(data) > _LARGE_BYTES else None
+    counts = None
+    if columns is None:
+        records = _records(data.decode(), separator, source)
+        columns, counts = columns_of(records, source, only_text=True), np.array([len(row) for row in records])
+    if b"'" in data:
+        # The apostrophe that keeps text from becoming a formula is no part of the text.
+        columns = tuple(Cells(pc.replace_substring_regex(cells.text, r"^'('*[-=+@])", r"\1")) for cells in columns)
+    how = f"separated by {SEPARATORS[separator]}" if separator else "in one column"
+    return Grid(columns, source, (f"Text in {encoding}, {how}.",), separator=separator, field_counts=counts)
+
+
+def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, str]:
+    if encoding is None:
+        from charset_normalizer import from_bytes
+
+        best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5, preemptive_behaviour=False).best()
+        if best is None:
+            raise PlystackError(f"{source} is no table that can be read. If it is text, give its --encoding.")
+        encoding = best.encoding.replace("_", "-")
+    try:
+        if encoding != "utf-8" or not data.isascii():
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
+    except LookupError:
+        raise PlystackError(f'"{encoding}" is no known encoding. Try utf-8, cp1252 or utf-16.') from None
+    except UnicodeError as error:
+        raise PlystackError(f"{source} is not text in {encoding} ({error}). Give another --encoding.") from None
+    return data, encoding
+
+
+def _separator(sample: str) -> str | None:
+    """The one that splits most rows into the same number of fields."""
+    lines = [line for line in islice(io.StringIO(sample, newline=""), 500) if line.strip()]
+    if lines and "," not in lines[0] and all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines[1:]):
+        return None  # one column, perhaps with decimal commas
+
+    def regularity(separator: str) -> float:
+        counts = [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
+        split = Counter(count for count in counts if count > 1)
+        return (max(split.values()) + split.total()) / (2 * len(counts)) if split else 0.0
+
+    scores = {separator: regularity(separator) for separator in "\t;|,"}
+    best = max(scores, key=scores.__getitem__)
+    words = [word for line in lines[1:][-20:] or lines for word in line.split()]
+    in_spaces = sum(len(line.split()) > 1 for line in lines) > 0.8 * len(lines)
+    all_numbers = sum(is_number_like(word) and word[-1] not in ",;" for word in words) > len(words) / 2
+    if (
+        in_spaces
+        and all_numbers
+        and (scores[best] < 0.5 or (best == "," and ", " not in sample and " ," not in sample))
+    ):
+        return " "
+    return best if scores[best] >= 0.2 else None
+
+
+def _read_regular(data: bytes, sample: str, separator: str | None, source: str) -> tuple[Cells, ...] | None:
+    """A large file whose rows are all as long, at Arrow's speed."""
+    quotes = data.count(b'"') if b'"' in data else 0
+    if separator in (None, " ") or quotes % 2 or f'{separator} "' in sample:
+        return None
+    width = len(next(csv.reader(io.StringIO(sample, newline=""), delimiter=str(separator))))
+    check_shape(source, 1, width)
+    names = [str(place) for place in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 22),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quotes > 0, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    padded = f"{separator} " in sample or f" {separator}" in sample
+    return tuple(Cells(without_blanks(text) if padded else text) for text in table.columns)
+
+
+def _records(text: str, separator: str | None, source: str) -> list[list[str]]:
+    if separator == " ":
+        return _aligned_records(text)
+    mark = re.escape(separator or "\n")
+    text = re.sub(rf'(?<=") +(?={mark}|\r|\n|$)', "", text) if '" ' in text else text
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator or "\x1f", skipinitialspace=True, strict=True
+    )
+    records: list[list[str]] = []
+    try:
+        records.extend(reader)
+    except csv.Error:
+        raise PlystackError(
+            f"{source}, row {len(records) + 1}: a cell opens with a quotation mark and does not end with one. "
+            "Close or remove it."
+        ) from None
+    return records
+
+
+def _aligned_records(text: str) -> list[list[str]]:
+    """Columns set apart by spaces. Where that gives a row too many, single spaces are inside its cells."""
+    lines = [line.strip().replace("\t", "  ") for line in text.splitlines()]
+    records = [next(csv.reader([line], delimiter=" ", skipinitialspace=True), []) for line in lines]
+    usual = Counter(len(row) for row in records if row).most_common(1)[0][0]
+    for place, row in enumerate(records):
+        if len(row) > usual:
+            wide = re.split(" {2,}", lines[place])
+            options = (wide, row[1:] if row[0] in "#%" else row)
+            records[place] = next((cells for cells in options if len(cells) == usual), row)
+    return records
