@@ -89,6 +89,11 @@ class Table:
         cells = {name: cells.take(rows) for name, cells in self.cells.items()}
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
 
+    def with_labels(self, names: Iterable[str]) -> "Table":
+        """With these columns read as labels, whatever they look like."""
+        labels = self.known_labels.union(names)
+        return self if labels == self.known_labels else replace(self, known_labels=labels)
+
     def labels(self, name: str) -> pd.Series:
         column = self.columns[name]
         return column.values if column.kind == "category" else as_labels(self.cells[name], self.notation).values

@@ -1,0 +1,58 @@
+"""How a table is read, and what the audit makes of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from plystack.errors import PlystackError
+from plystack.settings import DataSettings
+from plystack.tables import quality
+from plystack.tables.audit import audit, kept_rows
+from plystack.tables.correlation import Correlations, correlations
+from plystack.tables.dataset import Dataset, Finding
+from plystack.tables.expression import Expression
+from plystack.tables.read import read
+from plystack.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Inspection:
+    table: Table  # the rows that meet the conditions
+    findings: tuple[Finding, ...]
+    dataset: Dataset | None = None  # with a target, if the audit passed
+    refusal: PlystackError | None = None  # what would stop training
+
+    def correlations(self) -> Correlations:
+        """Between the inputs and targets, or without a target between all columns."""
+        if self.dataset is None:
+            return correlations(self.table.frame)
+        inputs = self.dataset.inputs
+        values = {str(name): column.to_numpy() for name, column in inputs.select_dtypes("number").items()}
+        derived = {item.name: Expression.parse(item.formula, inputs).evaluate(values) for item in self.dataset.derived}
+        frame = pd.concat([inputs, pd.DataFrame(derived, index=inputs.index), self.dataset.targets], axis=1)
+        return correlations(frame, list(self.dataset.targets))
+
+
+def inspect(path: str | Path, data: DataSettings) -> Inspection:
+    whole = read(path, data.read, wanted=data.targets)
+    table, findings = kept_rows(whole, data.where)
+    table = table.with_labels(map(table.find, data.categories))
+    faults = [Finding("fault", message, (name,)) for name, message in table.faults.items()]
+    if not data.targets:
+        return Inspection(table, (*findings, *faults, *quality.sentinels(table.frame)))
+    try:
+        dataset = audit(whole, data)
+    except PlystackError as refusal:
+        others = (fault for fault in faults if not str(refusal).startswith(fault.message))
+        return Inspection(table, (*findings, *others, Finding("stop", str(refusal))), refusal=refusal)
+    return Inspection(table, dataset.findings, dataset)
+
+
+def save_heat_map(found: Correlations, path: Path) -> None:
+    from plystack.report.heat_map import heat_map
+
+    if len(found.columns) < 2:
+        raise PlystackError("A heat map needs two columns of numbers, and the table has fewer.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    heat_map(found).savefig(path, dpi=150)
