@@ -18,6 +18,7 @@ install: .venv/.installed
 	touch $@
 
 run: install
+	test -e .git || $(BIN)/dvc config --local core.no_scm true
 	$(BIN)/dvc repro
 
 test: install

@@ -1,6 +1,7 @@
 """The errors that users see."""
 
 import difflib
+import sys
 from collections.abc import Iterable
 
 
@@ -32,3 +33,10 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     if close:
         return "Did you mean " + " or ".join(f'"{by_folded[name]}"' for name in close) + "?"
     return f"There are: {quoted(by_folded.values())}." if by_folded else ""
+
+
+def reported(command: str, error: PlystackError | OSError) -> tuple[str, int]:
+    """Prints the error as one message. Returns that message and the exit status."""
+    message = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
+    print(f"plystack {command}: {message}", file=sys.stderr)
+    return message, getattr(error, "exit_status", 2)

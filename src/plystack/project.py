@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+_PACKAGE = Path(__file__).parent
+# conf/, pipelines/ and dvc.yaml: a wheel holds them inside the package, and a checkout at its top.
+SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parents[1]
+
 
 @dataclass(frozen=True)
 class Project:

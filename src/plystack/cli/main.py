@@ -28,27 +28,24 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    overview = _overview().parse_args(list(sys.argv[1:] if argv is None else argv)[:1])
-    words = list(sys.argv[1:] if argv is None else argv)[1:]
+    words = list(sys.argv[1:] if argv is None else argv)
+    overview = _overview().parse_args(words[:1] or ["--help"])
     command = import_module(f"plystack.cli.{overview.command}")
     parser = ArgumentParser(f"plystack {overview.command}", description=COMMANDS[overview.command], allow_abbrev=False)
     command.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
-    args = parser.parse_intermixed_args(words)
+    args = parser.parse_intermixed_args(words[1:])
 
     from plystack.cli.outcome import Outcome
-    from plystack.errors import PlystackError
+    from plystack.errors import PlystackError, reported
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with redirect_stdout(sys.stderr):
             outcome = command.run(args)
     except (PlystackError, OSError) as error:
-        message = (
-            f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
-        )
-        print(f"plystack {overview.command}: {message}", file=sys.stderr)
-        outcome = Outcome({"error": message}, "", getattr(error, "exit_status", 2))
+        message, status = reported(overview.command, error)
+        outcome = Outcome({"error": message}, "", status)
     except KeyboardInterrupt:
         print(f"plystack {overview.command}: stopped.", file=sys.stderr)
         return 130

@@ -16,10 +16,15 @@ from plystack.settings import Settings
 GROUPS = ("study", "data", "model", "tuner", "evaluation", "engine")
 
 
-def compose(overrides: Sequence[str] = (), project_conf: Path | None = None) -> Settings:
-    """`project_conf` is a folder whose files add to plystack's own, or replace those of the same name."""
+def compose(
+    overrides: Sequence[str] = (), project_conf: Path | None = None, final: dict[str, Any] | None = None
+) -> Settings:
+    """The files in `project_conf` add to plystack's own, or replace those of the same name. `final` is laid over all."""
     files = ConfFiles(project_conf)
     values = files.composed([_for_hydra(override, files) for override in overrides])
+    values = _merged(values, final or {})
+    studies = [override.partition("=")[2] for override in overrides if override.lstrip("+").startswith("study=")]
+    values["name"] = values.get("name") or (studies[-1] if studies else None)
     tweaks = values.pop("learner", None) or {}
     model = values["model"]
     if chosen := values.pop("learners", None):
@@ -44,10 +49,6 @@ def compose(overrides: Sequence[str] = (), project_conf: Path | None = None) -> 
 
 def to_yaml(settings: Settings) -> str:
     return yaml.safe_dump(asdict(settings), allow_unicode=True, sort_keys=False)
-
-
-def from_yaml(text: str) -> Settings:
-    return validated(Settings, yaml.safe_load(text))
 
 
 def _for_hydra(override: str, files: ConfFiles) -> str:

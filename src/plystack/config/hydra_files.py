@@ -15,17 +15,16 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from plystack.errors import PlystackError, suggestion
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel holds conf/ inside the package; a checkout holds it at the top.
-PACKAGED = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+from plystack.project import SHIPPED
 
 
 class ConfFiles:
     """A project's conf/ laid over plystack's own. Unlike `hydra.compose`, it leaves Hydra's global state alone."""
 
     def __init__(self, project_conf: Path | None) -> None:
-        self._folders = [folder for folder in (project_conf, PACKAGED) if folder is not None and folder.is_dir()]
+        self._folders = [
+            folder for folder in (project_conf, SHIPPED / "conf") if folder is not None and folder.is_dir()
+        ]
         Plugins.instance()  # registers the readers of the addresses below
         search_path = ConfigSearchPathImpl()
         for number, folder in enumerate(self._folders):

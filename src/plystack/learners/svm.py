@@ -20,10 +20,7 @@ def _fit(job: Job) -> Fitted:
     gamma = job.params.get("gamma", "scale")
     gamma = {"scale": 1 / (width * data.matrix.var() or 1), "auto": 1 / width}.get(gamma, gamma)
     job = replace(job, params={**job.params, "gamma": gamma})
-    if data.classes > 2:
-        targets = [data.target == label for label in range(data.classes)]
-    else:
-        targets = [data.flat_target]
+    targets = [data.target == label for label in range(data.classes)] if data.classes > 2 else [data.flat_target]
     models = [_SVM.make(job).fit(data.matrix, target) for target in targets]
 
     def margins(features: np.ndarray) -> np.ndarray:

@@ -31,7 +31,9 @@ def _fit(job: Job) -> Fitted:
         booster.update(binned, iteration)
 
     def margins(features: np.ndarray, start: int = 0, stop: int = 0, base: np.ndarray | None = None) -> np.ndarray:
-        return booster.inplace_predict(features, (start, stop), "margin", validate_features=False, base_margin=base)
+        return booster.inplace_predict(
+            features, iteration_range=(start, stop), predict_type="margin", validate_features=False, base_margin=base
+        )
 
     def staged(features: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
         stages = [margins(features, 0, counts[0])]

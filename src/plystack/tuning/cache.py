@@ -13,6 +13,7 @@ from zipfile import BadZipFile
 
 import orjson
 
+from plystack.digests import source_digest
 from plystack.model import codec
 
 _LIBRARIES = (
@@ -36,7 +37,7 @@ class Cache:
 
     @classmethod
     def at(cls, folder: Path) -> "Cache":
-        return cls(folder, _code_digest())
+        return cls(folder, f"{library_versions()}{source_digest('learners', 'model', 'tuning', 'mechanics')}")
 
     def get(self, key: object, types: Iterable[type]) -> Any:
         """None where there is no entry, or a torn one."""
@@ -70,12 +71,3 @@ class Cache:
 def library_versions() -> dict[str, str]:
     """Of those libraries that a result can depend on and that are installed."""
     return {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
-
-
-@cache
-def _code_digest() -> str:
-    digest = hashlib.sha256(repr(library_versions()).encode())
-    for package in ("learners", "model", "tuning", "mechanics"):
-        for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()

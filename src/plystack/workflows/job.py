@@ -11,7 +11,8 @@ from plystack.results.folder import ResultFolder
 from plystack.settings import Settings
 from plystack.training.result import Result
 from plystack.workflows.progress import say
-from plystack.workflows.train import model_name, source_table, train_into
+from plystack.workflows.source import source_table
+from plystack.workflows.train import model_name, train_into
 
 if TYPE_CHECKING:
     from plystack.tracking.publish import Published

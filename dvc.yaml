@@ -1,0 +1,57 @@
+stages:
+  # Resolves conf/ and params.yaml into a file for each study, with digests of its table and of plystack's source.
+  # The later stages depend on just the parts of that file that they use.
+  compose:
+    cmd: python pipelines/compose.py
+    always_changed: true
+    deps: [conf, tables]
+    params: [studies, model, tuner, evaluation, set]
+    outs:
+      - resolved: {cache: false}
+
+  data:
+    foreach: ${studies}
+    do:
+      cmd: python pipelines/data.py ${item}
+      params:
+        - resolved/${item}.yaml: [data.path, data.generator, data.options, digest.table, digest.data]
+      outs:
+        - data/${item}
+
+  train:
+    foreach: ${studies}
+    do:
+      cmd: python pipelines/train.py ${item}
+      deps:
+        - data/${item}
+      params:
+        - resolved/${item}.yaml: [name, seed, data, model, tuner, evaluation, explain, tracking, digest.train]
+      outs:
+        - studies/${item}/model
+        - studies/${item}/run/result.json
+        - studies/${item}/run/result.npz
+        - studies/${item}/run/config.yaml
+      metrics:
+        - studies/${item}/metrics.json: {cache: false}
+      plots:
+        - studies/${item}/run/held_out.csv: {template: pipelines/held_out.vl.json, x: measured, y: predicted}
+        - studies/${item}/run/tuning.csv: {template: pipelines/tuning.vl.json, x: trial, y: best loss}
+
+  explain:
+    foreach: ${studies}
+    do:
+      cmd: python pipelines/explain.py ${item}
+      deps:
+        - studies/${item}/model
+        - studies/${item}/run/result.json
+      params:
+        - resolved/${item}.yaml: [digest.explain]
+      outs:
+        - studies/${item}/report
+
+  # Always runs, so that a new, empty store is filled; what the store already holds is not sent again.
+  publish:
+    cmd: python pipelines/publish.py
+    always_changed: true
+    deps: [studies]
+    params: [studies]

@@ -1,0 +1,9 @@
+# Each names a file in conf/study.
+studies: [epoxy]
+
+# For every study; null keeps the study's own choice. For example:
+#   dvc exp run -S tuner=genetic -S +set.tuner.budget=40
+model: null
+tuner: null
+evaluation: null
+set: {}

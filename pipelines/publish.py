@@ -1,0 +1,3 @@
+from plystack.workflows import stages
+
+stages.run(stages.publish)
