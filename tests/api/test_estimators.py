@@ -1,0 +1,56 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from plystack import StackClassifier, StackRegressor
+from plystack.errors import PlystackError
+
+
+@parametrize_with_checks([StackRegressor(model="tiny"), StackClassifier(model="tiny")])
+def test_scikit_learns_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_frame_with_labels_and_gaps_is_matched_by_name_and_no_file_is_written(mixes, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table, fresh = mixes(), mixes(20, seed=1)
+    table.loc[::7, "Water"] = np.nan
+    inputs = table.drop(columns=["Mix", "Strength"]).astype({"Fibre": "category"})
+    model = pickle.loads(pickle.dumps(StackRegressor(model="tiny").fit(inputs, table["Strength"], groups=table["Mix"])))
+    assert model.score(fresh[fresh.columns[::-1]], fresh["Strength"]) > 0.8
+    lower, upper = model.predict_interval(fresh)
+    assert ((lower < fresh["Strength"]) & (fresh["Strength"] < upper)).mean() > 0.75
+    with pytest.raises(PlystackError, match='lacks "Age"'):
+        model.predict(fresh.drop(columns="Age"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_integer_classes_keep_their_own_order():
+    inputs = np.random.default_rng(0).uniform(0, 3, (90, 1))
+    labels = np.array([2, 10, 100])[inputs[:, 0].astype(int)]
+    model = StackClassifier(model="tiny").fit(inputs, labels)
+    rows = np.array([[0.4], [1.5], [2.6]])
+    assert model.predict(rows).tolist() == model.classes_.tolist() == [2, 10, 100]
+    explanation = model.explain(rows)
+    np.testing.assert_allclose(
+        explanation.values.sum(axis=1) + explanation.base_values, model.predict_proba(rows), atol=1e-6
+    )
+
+
+def test_a_level_that_the_sample_cannot_support_is_refused(mixes):
+    table = mixes(8)
+    model = StackRegressor(model="tiny").fit(table[["Cement", "Age"]], table["Strength"], groups=table["Mix"])
+    assert np.isfinite(model.predict_interval(table, level=0.8)).all()
+    with pytest.raises(PlystackError, match="needs at least 9 tested groups, and there are 8"):
+        model.predict_interval(table, level=0.9)
+    unasked = model.predictor_.predict_table(table)
+    assert unasked["Strength lower"].isna().all() and unasked["domain note"].str.contains("9 tested groups").all()
+
+
+def test_a_date_column_is_refused_by_name():
+    inputs = pd.DataFrame({"x": range(10), "Cast": pd.date_range("2020-01-01", periods=10)})
+    with pytest.raises(PlystackError, match='"Cast"'):
+        StackRegressor(model="tiny").fit(inputs, np.arange(10))

@@ -1,0 +1,89 @@
+"""Fixtures that several packages' tests share. Every table here is synthetic."""
+
+import json
+import os
+import shutil
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import plystack  # noqa: F401  turns off the libraries' telemetry before they are imported
+
+for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(_name, "1")
+for _name in ("MLFLOW_TRACKING_URI", "DVC_ROOT", "DVC_EXP_NAME"):
+    os.environ.pop(_name, None)
+
+
+def _mixes(count=60, seed=0):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "Mix": [f"M{number + 1}" for number in range(count)],
+            "Cement": random.uniform(200, 500, count).round(),
+            "Water": random.uniform(140, 210, count).round(),
+            "Fly ash": random.uniform(0, 120, count).round(),
+            "Fibre": random.choice(["none", "steel", "basalt"], count),
+        }
+    ).merge(pd.DataFrame({"Age": [7.0, 28.0, 90.0]}), how="cross")
+    binder = table["Cement"] + 0.4 * table["Fly ash"]
+    fibre = table["Fibre"].map({"none": 1, "steel": 1.15, "basalt": 1.05})
+    strength = 110 / 7 ** (table["Water"] / binder) * (table["Age"] / 28) ** 0.2 * fibre
+    return table.assign(Strength=(strength * random.lognormal(0, 0.04, len(table))).round(2))
+
+
+@pytest.fixture(scope="session")
+def mixes():
+    """`mixes(count, seed)`: concrete mixes at three ages. Mix, Cement, Water, Fly ash, Fibre, Age and Strength."""
+    return _mixes
+
+
+@pytest.fixture(scope="session")
+def train_on():
+    """`train_on(frame, *overrides, targets=(...), **data)`: the Predictor and the Result of the tiny model."""
+    from plystack.config.compose import compose
+    from plystack.tables.audit import audit
+    from plystack.tables.table import Table
+    from plystack.training.context import Context
+    from plystack.training.run import train
+
+    def run(frame, *overrides, context=None, targets=("Strength",), **data):
+        settings = compose(["model=tiny", *overrides])
+        settings = replace(settings, data=replace(settings.data, targets=targets, **data))
+        dataset = audit(Table.of(frame, "table"), settings.data, settings.evaluation.find_groups)
+        return train("model", dataset, settings, context or Context())
+
+    return run
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """`cli(*words)`: the command, run in this process in an empty folder."""
+    from plystack.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        return Ran(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or pytest.skip("chromium is not on PATH")

@@ -1,0 +1,140 @@
+"""What every strategy promises, and the shortcuts of the loop that they share."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from plystack.learners.learner import Fitted, Learner
+from plystack.learners.rows import Column, Rows
+from plystack.settings import Dimension, Encoding, TunerSettings
+from plystack.tuning import search as search_module
+from plystack.tuning import trial as trial_module
+from plystack.tuning.cache import Cache
+from plystack.tuning.driver import drive
+from plystack.tuning.search import search
+from plystack.tuning.split import Split
+from plystack.tuning.trial import Trial
+
+strategies = pytest.mark.parametrize("strategy", ["grid", "genetic", "optuna"])
+SPACE = {
+    "slope": Dimension("float", 0, 4),
+    "rate": Dimension("log", 0.01, 100),
+    "depth": Dimension("integer", 1, 3),
+    "shape": Dimension("categorical", values=("a", None, [1, 2])),
+}
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The parameters of every fit of a learner that predicts `slope` times its input, where 2 is right."""
+    calls = []
+
+    def fit(job):
+        calls.append(dict(job.params))
+        slope = job.params["slope"]
+        if job.params.get("fails_above", np.inf) < slope:
+            raise RuntimeError("too steep")
+        slope = np.nan if job.params.get("nan_above", np.inf) < slope else slope
+
+        def staged(inputs, counts):
+            return np.array([slope * inputs + abs(count - 30) / 10 for count in counts])
+
+        return Fitted(lambda inputs: staged(inputs, [job.params.get("rounds", 30)])[0], lambda: None, staged)
+
+    learner = Learner(fit, set, staged_by="rounds")
+    for module in (search_module, trial_module):
+        monkeypatch.setattr(module, "find_learner", lambda name: learner)
+    return calls
+
+
+def tuned(strategy, space=SPACE, params=None, seed=0, cache=None, deadline=np.inf, **settings):
+    generator = np.random.default_rng(0)
+    inputs = generator.normal(size=(100, 1))
+    rows = Rows(
+        inputs, 2 * inputs + generator.normal(0, 0.3, (100, 1)), np.arange(100), (Column("x"),), ("y",), "regression"
+    )
+    trial = Trial(Split(rows, np.arange(100) % 5), "line", Encoding(), {"slope": 0.1} | (params or {}), seed)
+    tuner = replace(TunerSettings(strategy, budget=30, grid_points=5), **settings)
+    steps = search(replace(trial, cache=cache, deadline=deadline), space, tuner, essential=True)
+    return drive([steps], 1, lambda: None)[0]
+
+
+@strategies
+def test_it_finds_the_optimum_with_exactly_its_budget_of_distinct_candidates(strategy, fits):
+    selection = tuned(strategy)
+    assert selection.winner.params["slope"] == pytest.approx(2, abs=0.3)
+    assert len(selection.history) == len({repr(params) for params in fits}) == 30
+    assert all(0.01 <= params["rate"] <= 100 and params["depth"] in (1, 2, 3) for params in fits[5:])
+
+
+@strategies
+def test_one_seed_gives_one_search_and_global_random_state_is_untouched(strategy, fits):
+    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    assert tuned(strategy).history == tuned(strategy).history != tuned(strategy, seed=1).history
+    assert before == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
+
+
+@strategies
+def test_a_space_smaller_than_the_budget_ends(strategy, fits):
+    assert len(tuned(strategy, {"slope": Dimension("float", 2, 2)}).history) == 2
+    assert len(tuned(strategy, {"slope": Dimension("integer", 1, 3)}).history) == 4
+
+
+@strategies
+@pytest.mark.parametrize("fault", ["fails_above", "nan_above"])
+def test_a_candidate_that_fails_never_wins(strategy, fault, fits):
+    selection = tuned(strategy, params={fault: 1.5})
+    assert 0.5 < selection.winner.params["slope"] <= 1.5
+    assert "failed" in {record.state for record in selection.history}
+
+
+@strategies
+def test_a_resumed_search_repeats_no_fit_and_recomputes_a_torn_entry(strategy, fits, tmp_path):
+    cache = Cache(tmp_path, "code")
+    first = tuned(strategy, cache=cache)
+    entry = next(tmp_path.iterdir())
+    entry.write_bytes(entry.read_bytes()[:-40])
+    fits.clear()
+    assert tuned(strategy, cache=cache).history == first.history
+    assert len(fits) == 1
+
+
+def test_when_all_fail_the_reason_is_given(fits):
+    assert tuned("grid", params={"fails_above": -1}).winner.failure == "RuntimeError: too steep"
+
+
+def test_hopeless_candidates_are_dropped_unless_the_search_is_exhaustive(fits):
+    raced = tuned("grid")
+    assert len(fits) < 100
+    fits.clear()
+    exhaustive = tuned("grid", exhaustive=True)
+    assert len(fits) == 150
+    assert raced.winner.total == exhaustive.winner.total
+
+
+def test_the_defaults_stay_unless_clearly_beaten(fits):
+    selection = tuned("grid", {"slope": Dimension("float", 1.9, 2.1)}, {"slope": 2.0}, grid_points=21)
+    assert min(record.loss for record in selection.history) < selection.history[0].loss
+    assert selection.kept_defaults and selection.winner.params["slope"] == 2
+
+
+def test_the_tree_count_is_read_off_one_fit(fits):
+    rounds = Dimension("integer", 10, 90, values=(10, 30, 90))
+    selection = tuned("grid", {"rounds": rounds}, {"slope": 2, "rounds": 10})
+    assert selection.winner.params["rounds"] == 30
+    assert [params["rounds"] for params in fits] == [90] * 5
+
+
+def test_past_its_deadline_an_essential_member_still_gets_its_defaults(fits):
+    selection = tuned("genetic", deadline=0)
+    assert selection.out_of_time and selection.winner.out_of_fold is not None and len(fits) == 5
+
+
+def test_trimming_keeps_the_cache_within_its_size(tmp_path):
+    cache = Cache(tmp_path, "code")
+    for key in range(10):
+        cache.put(key, np.zeros(1000))
+    cache.trim(30_000)
+    assert len(list(tmp_path.iterdir())) == 3
