@@ -1,12 +1,13 @@
 import json
+import re
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from plystack.errors import PlystackError
+from plystack.model.archive import Archive
 from plystack.model.bundle import ARCHIVE, Bundle, load_bundle, save_bundle
 
 
@@ -29,7 +30,7 @@ def test_a_loaded_bundle_says_the_same(predictor, bundle, mixes):
 def test_predicting_from_a_folder_imports_no_training_library(bundle):
     script = (
         "import sys, plystack\n"
-        "plystack.load(sys.argv[1]).predict_table({'Cement': 300, 'Water': 170, 'Fly ash': 0, 'Fibre': 'none', 'Age': 7})\n"
+        "plystack.load(sys.argv[1]).predict_table([[300, 170, 0, 'none', 7]])\n"
         "print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script, bundle.parent], capture_output=True, text=True, check=True)
@@ -43,7 +44,7 @@ def test_predicting_from_a_folder_imports_no_training_library(bundle):
 )
 def test_a_damaged_bundle_is_refused_by_name(bundle, name, damage):
     (bundle / name).write_bytes(damage((bundle / name).read_bytes()))
-    with pytest.raises(PlystackError, match=f"{bundle} is damaged"):
+    with pytest.raises(PlystackError, match=re.escape(f"{bundle} is damaged")):
         load_bundle(bundle)
 
 
@@ -61,9 +62,9 @@ def test_a_bundle_that_does_not_reproduce_its_probe_rows_is_refused(predictor, b
         load_bundle(bundle)
 
 
-def test_only_the_formats_own_types_are_built(predictor, bundle):
-    replace(ARCHIVE, types=()).write(ARCHIVE.__class__("model", 1, ()), bundle)
-    with pytest.raises(PlystackError, match="damaged .*Archive"):
+def test_only_the_formats_own_types_are_built(bundle):
+    ARCHIVE.write(Archive("model", 1, ()), bundle)
+    with pytest.raises(PlystackError, match=r"damaged .*Archive"):
         load_bundle(bundle)
 
 

@@ -19,7 +19,7 @@ GROUPS = ("study", "data", "model", "tuner", "evaluation", "engine")
 def compose(
     overrides: Sequence[str] = (), project_conf: Path | None = None, final: dict[str, Any] | None = None
 ) -> Settings:
-    """The files in `project_conf` add to plystack's own, or replace those of the same name. `final` is laid over all."""
+    """Files in `project_conf` add to plystack's own, or replace those of the same name. `final` overrules all."""
     files = ConfFiles(project_conf)
     values = files.composed([_for_hydra(override, files) for override in overrides])
     values = _merged(values, final or {})
@@ -27,13 +27,11 @@ def compose(
     values["name"] = values.get("name") or (studies[-1] if studies else None)
     tweaks = values.pop("learner", None) or {}
     model = values["model"]
-    if chosen := values.pop("learners", None):
-        model |= {
-            "members": {name: {} for name in ([chosen] if isinstance(chosen, str) else chosen)},
-            "adaptive": False,
-        }
     if not isinstance(model.get("members"), dict):
         raise PlystackError("model.members must map each member's name to its settings.")
+    if chosen := values.pop("learners", None):
+        names = chosen if isinstance(chosen, list) else [chosen]
+        model |= {"members": {str(name): model["members"].get(name) or {} for name in names}, "adaptive": False}
     require_known(tweaks, files.options("learner"), "learner")
     members = {name: member for name, member in model["members"].items() if member is not None}
     unknown = [name for name, member in members.items() if _learner_of(name, member) not in files.options("learner")]

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
+import sklearn
+
 from plystack.learners.learner import Job
 
 # Parameters that would start threads, or split rows without regard to their groups.
@@ -21,6 +24,13 @@ class Estimators:
         assert kind is not None
         params = {"random_state": job.seed, **defaults, **job.params}
         return kind(**{name: value for name, value in params.items() if name in _names(kind)})
+
+    def fit(self, job: Job, features: np.ndarray, target: np.ndarray, **defaults: Any) -> Any:
+        """An ensemble would check its parameters again for each tree, which costs as much as a small tree does."""
+        model = self.make(job, **defaults)
+        model._validate_params()
+        with sklearn.config_context(skip_parameter_validation=True):
+            return model.fit(features, target)
 
     def parameters(self) -> set[str]:
         return {name for kind in (self.regressor, self.classifier) if kind for name in _names(kind)} - _OURS

@@ -22,14 +22,14 @@ _HISTOGRAM = Estimators(ensemble.HistGradientBoostingRegressor, ensemble.HistGra
 
 def _fit_forest(estimators: Estimators, job: Job) -> Fitted:
     data = encode(job)
-    model = estimators.make(job).fit(data.matrix, data.flat_target)
+    model = estimators.fit(job, data.matrix, data.flat_target)
     predict = model.predict_proba if data.classes else model.predict
     return data.fitted(predict, partial(_frozen, model, data), probabilities=bool(data.classes))
 
 
 def _fit_boosting(job: Job) -> Fitted:
     data = encode(job)
-    return _boosted(_BOOSTING.make(job), data)
+    return _boosted(_BOOSTING, job, data)
 
 
 def _fit_histogram(job: Job) -> Fitted:
@@ -37,12 +37,11 @@ def _fit_histogram(job: Job) -> Fitted:
     # The library's 20 rows a leaf predict a constant on a small table; its early stopping would split groups.
     leaf_rows = min(20, max(2, len(data.matrix) // 30))
     directions = data.directions if data.directions.any() else None
-    model = _HISTOGRAM.make(job, min_samples_leaf=leaf_rows, early_stopping=False, monotonic_cst=directions)
-    return _boosted(model, data)
+    return _boosted(_HISTOGRAM, job, data, min_samples_leaf=leaf_rows, early_stopping=False, monotonic_cst=directions)
 
 
-def _boosted(model: Any, data: Encoded) -> Fitted:
-    model.fit(data.matrix.astype(np.float32), data.flat_target)
+def _boosted(estimators: Estimators, job: Job, data: Encoded, **defaults: Any) -> Fitted:
+    model = estimators.fit(job, data.matrix.astype(np.float32), data.flat_target, **defaults)
     margins = model.decision_function if data.classes else model.predict
     stages = model.staged_decision_function if data.classes else model.staged_predict
 

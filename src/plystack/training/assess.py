@@ -45,19 +45,21 @@ def assess_fold(protocol: Protocol, fold: int, context: Context) -> FoldResult:
 def assessment(protocol: Protocol, folds: list[FoldResult]) -> Assessment:
     held_out = _joined([fold.held_out for fold in folds])
     assert folds[0].training is not None
-    stack, members = _scores(protocol.dataset, folds[0].targets, held_out)
+    stack, members = _scores(protocol, folds[0].targets, held_out)
     for position, target in enumerate(folds[0].targets):
         if protocol.dataset.task == "regression" and target in stack:
             truth, lower, upper = (values[:, position] for values in (held_out.truth, held_out.lower, held_out.upper))
             inside = ((lower <= truth) & (truth <= upper))[~np.isnan(truth + lower)]
             stack[target]["coverage"] = float(inside.mean()) if len(inside) else np.nan
-    training = _scores(protocol.dataset, folds[0].targets, folds[0].training)
+    training = _scores(protocol, folds[0].targets, folds[0].training)
     return Assessment(protocol.description, held_out, stack, members, *training, protocol.augmented)
 
 
-def _scores(dataset: Dataset, targets: tuple[str, ...], rows: HeldOut) -> tuple[Scores, dict[str, Scores]]:
-    members = {name: scores(dataset.task, targets, rows.truth, values) for name, values in rows.members.items()}
-    return scores(dataset.task, targets, rows.truth, rows.predicted), {name: of for name, of in members.items() if of}
+def _scores(protocol: Protocol, targets: tuple[str, ...], rows: HeldOut) -> tuple[Scores, dict[str, Scores]]:
+    def scored(predicted: np.ndarray) -> Scores:
+        return scores(protocol.dataset.task, targets, rows.truth, predicted, protocol.settings.data.log_target)
+
+    return scored(rows.predicted), {name: of for name, values in rows.members.items() if (of := scored(values))}
 
 
 def _predictions(

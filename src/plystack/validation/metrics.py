@@ -18,12 +18,14 @@ def log_losses(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     return -np.log(np.maximum((truth * probabilities).sum(axis=-1), _LEAST_PROBABILITY))
 
 
-def regression_scores(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    """`mape` and `within_5_percent` leave out the rows that measured 0."""
+def regression_scores(truth: np.ndarray, predicted: np.ndarray, logged: bool = False) -> dict[str, float]:
+    """`mape` and `within_5_percent` leave out the rows that measured 0, and are of the quantity even if `logged`."""
     errors = predicted - truth
     mse, variance = float(np.mean(errors**2)), float(truth.var())
     nonzero = np.abs(truth) > 1e-9 * np.abs(truth).max()
     relative = np.abs(errors[nonzero] / truth[nonzero]) if nonzero.any() else np.array([np.nan])
+    if logged:
+        relative = np.abs(10 ** np.minimum(errors, 300) - 1)
     return {
         "r2": 1 - mse / variance if variance else np.nan,
         "rmse": mse**0.5,
@@ -79,7 +81,9 @@ def classification_scores(truth: np.ndarray, probabilities: np.ndarray) -> dict[
     }
 
 
-def scores(task: Task, targets: Sequence[str], truth: np.ndarray, predicted: np.ndarray) -> Scores:
+def scores(
+    task: Task, targets: Sequence[str], truth: np.ndarray, predicted: np.ndarray, logged: bool = False
+) -> Scores:
     """Each target on the rows that measured it. A target that lacks some predictions gets no scores."""
     if task == "classification":
         return {} if np.isnan(predicted).any() else {targets[0]: classification_scores(truth, predicted)}
@@ -87,7 +91,7 @@ def scores(task: Task, targets: Sequence[str], truth: np.ndarray, predicted: np.
     for position, target in enumerate(targets):
         measured = ~np.isnan(truth[:, position])
         if measured.any() and not np.isnan(predicted[measured, position]).any():
-            scored[target] = regression_scores(truth[measured, position], predicted[measured, position])
+            scored[target] = regression_scores(truth[measured, position], predicted[measured, position], logged)
     return scored
 
 
