@@ -1,0 +1,72 @@
+"""What a model says about rows, in the shapes that the routes send."""
+
+from typing import Any
+
+import numpy as np
+
+from plystack.errors import PlystackError
+from plystack.explain.explanation import explain
+from plystack.model.forecast import Forecast
+from plystack.model.predictor import Predictor
+from plystack.serving.bodies import Row
+from plystack.tables.names import find_column
+
+_SWEEP_POINTS = 61
+
+
+def records(forecast: Forecast) -> list[Row]:
+    columns = forecast.columns()
+    lists = [column if isinstance(column, list) else column.tolist() for column in columns.values()]
+    return [dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True)]
+
+
+def explanations(predictor: Predictor, rows: list[Row]) -> list[Row]:
+    """For each row and output: the base value, and the SHAP values that lead from it to the prediction."""
+    attribution = explain(predictor, rows)
+
+    def by_input(values: np.ndarray | None, row: int, output: int) -> Row | None:
+        return None if values is None else dict(zip(attribution.inputs, values[row, :, output].tolist(), strict=True))
+
+    return [
+        {
+            name: {
+                "base": float(attribution.base[output]),
+                "predicted": float(attribution.predicted[row, output]),
+                "shap": by_input(attribution.values, row, output),
+                "standard_error": by_input(attribution.standard_error, row, output),
+            }
+            for output, name in enumerate(attribution.outputs)
+        }
+        for row in range(len(rows))
+    ]
+
+
+def nearest_tests(predictor: Predictor, rows: list[Row]) -> list[Row]:
+    tests = predictor.nearest(rows)
+    found: list[Row] = [{"tests": []} for _ in rows]
+    for (position, number), values in zip(tests.index.tolist(), tests.to_dict("records"), strict=True):
+        found[position]["tests"].append({"row": number, "values": values})
+    return found
+
+
+def sweep(predictor: Predictor, row: Any, name: Any, level: float | None) -> Row:
+    """The row at values of one input across its tested range. Where no such material can exist, its answer is null."""
+    if not isinstance(row, dict) or not isinstance(name, str):
+        raise PlystackError('A sweep needs "row", an object of column: value, and "input", the name of a column.')
+    schema = predictor.schema
+    position = schema.names.index(find_column(name[:1000], schema.names, "The model"))
+    column, given = schema.inputs[position], predictor.encode([row])
+    if column.categories is not None:
+        values = np.arange(len(column.categories), dtype=float)
+    else:
+        values = np.linspace(column.low, column.high, _SWEEP_POINTS)
+        values = np.unique(np.append(values.round() if column.whole else values, given[0, position]))
+        values = values[~np.isnan(values)]
+    labels = column.decode(values).tolist()
+    matrix = given.repeat(len(values), axis=0)
+    matrix[:, position] = values
+    violation = np.zeros(len(values)) if predictor.joint_inputs is None else predictor.joint_inputs.violation(matrix)
+    possible = np.flatnonzero(violation == 0).tolist()
+    asked = [row | {column.name: labels[at]} for at in possible]
+    answers = dict(zip(possible, records(predictor.forecast(asked, level)), strict=True))
+    return {"input": column.name, "values": labels, "rows": [answers.get(at) for at in range(len(values))]}

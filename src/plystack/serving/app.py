@@ -1,0 +1,78 @@
+"""The application: the model's routes, its status, and the page."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from plystack.errors import PlystackError
+from plystack.serving import openapi
+from plystack.serving.access import Access
+from plystack.serving.description import describe
+from plystack.serving.guard import Guard
+from plystack.serving.metrics import Metrics
+from plystack.serving.refusal import Refusal, json_response, refused
+from plystack.serving.routes import Routes
+from plystack.serving.source import Source
+
+_PAGE = Path(__file__).with_name("page")
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}
+
+
+def application(source: Source, access: Access) -> ASGIApp:
+    # FastAPI's own /docs fetches its scripts from the internet.
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    metrics = Metrics(source)
+    Routes(source, access, metrics).add_to(app)
+    files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _MEDIA_TYPES}
+
+    @app.get("/model")
+    async def model() -> Response:
+        """The name, version, schema and held-out scores, a valid example row, and any problem in following the alias."""
+        return json_response(describe(source.current, access.shows_tests) | {"problem": source.problem or None})
+
+    @app.get("/ping")
+    @app.get("/health", include_in_schema=False)
+    async def ping() -> Response:
+        """200 while a model answers. The status is "stale" while the alias cannot be followed; /model says why."""
+        return json_response({"status": "stale" if source.problem else "ok", "version": source.current.release.version})
+
+    @app.get("/metrics", name="metrics", response_class=Response)
+    async def prometheus() -> Response:
+        """Requests, their times, rows inside and outside the domain, and the version, for Prometheus."""
+        return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def specification() -> Response:
+        return json_response(openapi.document(app, source.current, access))
+
+    @app.get("/page/{name}", include_in_schema=False)
+    async def page_file(name: str) -> Response:
+        if name not in files:
+            raise HTTPException(404)
+        return FileResponse(files[name], media_type=_MEDIA_TYPES[files[name].suffix])
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return await page_file("index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        return await page_file("docs.html")
+
+    @app.exception_handler(PlystackError)
+    async def bad_input(request: Request, error: PlystackError) -> Response:
+        # MLflow's clients expect 400 for a bad row.
+        of_a_row = 400 if request.scope["path"] == "/invocations" else 422
+        return refused(error.status if isinstance(error, Refusal) else of_a_row, str(error))
+
+    @app.exception_handler(HTTPException)
+    async def no_such_route(request: Request, error: HTTPException) -> Response:
+        response = refused(error.status_code, f"{error.detail}. /docs lists the routes and their methods.")
+        response.headers.update(error.headers or {})
+        return response
+
+    return Guard(app, access, metrics, frozenset(getattr(route, "path", "") for route in app.routes))

@@ -1,0 +1,52 @@
+"""What /model says, which is all that the page is built from."""
+
+from typing import Any
+
+import numpy as np
+
+from plystack.model.intervals import DEFAULT_LEVEL
+from plystack.model.predictor import Predictor
+from plystack.serving.source import Served
+from plystack.tables.schema import Input
+
+
+def describe(served: Served, shows_tests: bool) -> dict[str, Any]:
+    release, predictor = served.release, served.predictor
+    schema = predictor.schema
+    return {
+        "name": release.name,
+        "version": release.version,
+        "alias": release.alias,
+        "synthetic": predictor.synthetic,
+        "schema": {
+            "task": schema.task,
+            "inputs": [_input(column) for column in schema.inputs],
+            "targets": schema.targets,
+            "derived_outputs": predictor.reported[len(schema.targets) :],
+            "classes": schema.classes,
+            "log_target": schema.log_target,
+        },
+        "scores": predictor.scores,
+        "level": DEFAULT_LEVEL,
+        "example": example_row(predictor, shows_tests),
+        "shows_tests": shows_tests,
+    }
+
+
+def example_row(predictor: Predictor, shows_tests: bool) -> dict[str, Any]:
+    """A valid row: the tested one nearest to the typical values or, where tests are hidden, those values."""
+    inputs = predictor.schema.inputs
+    row = np.array([[column.typical for column in inputs]])
+    if shows_tests:
+        tested = predictor.domain.tested[predictor.domain.nearest(row, 1)[0]]
+        row = np.where(np.isnan(tested), row, tested)
+    if predictor.joint_inputs is not None and predictor.joint_inputs.violation(row)[0]:
+        row = predictor.joint_inputs.nearest_valid(row)
+    return {column.name: column.decode(row[:, at]).item() for at, column in enumerate(inputs)}
+
+
+def _input(column: Input) -> dict[str, Any]:
+    shared = {"name": column.name, "has_gaps": column.has_gaps}
+    if column.categories is not None:
+        return shared | {"kind": "category", "categories": column.categories}
+    return shared | {"kind": "number", "low": column.low, "high": column.high, "whole": column.whole}

@@ -1,0 +1,118 @@
+"""The OpenAPI description, with the served model's own columns."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+
+from plystack import __version__
+from plystack.model.predictor import Predictor
+from plystack.serving.access import Access
+from plystack.serving.answers import records
+from plystack.serving.description import example_row
+from plystack.serving.refusal import MOST_DETAILED_ROWS, MOST_ROWS
+from plystack.serving.source import Served
+from plystack.serving.spreadsheet import SheetOptions
+from plystack.tables.schema import Input
+
+Json = dict[str, Any]
+
+
+def _object(properties: Json, *required: str) -> Json:
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def _list_of(items: Json, most: int | None = None) -> Json:
+    return {"type": "array", "items": items} | ({"minItems": 1, "maxItems": most} if most else {})
+
+
+def _named(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _json(schema: Json) -> Json:
+    return {"application/json": {"schema": schema}}
+
+
+def _versioned(**properties: Json) -> Json:
+    return _json(_object({"version": {"type": ["integer", "null"]}, **properties}, "version", *properties))
+
+
+def _operation(takes: Json, gives: Json) -> Json:
+    error = _json(_object({"error_code": {"type": "string"}, "message": {"type": "string"}}, "error_code", "message"))
+    responses = {"200": {"content": gives}, "4XX": {"description": "What is wrong, and where.", "content": error}}
+    return {"requestBody": {"required": True, "content": takes}, "responses": responses}
+
+
+_ROW, _PREDICTION = _named("Row"), _named("Prediction")
+_LEVEL = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1, "description": "Of the intervals."}
+_FILE = {"schema": {"type": "string", "format": "binary"}}
+_FEW_ROWS = _json(_object({"rows": _list_of(_ROW, MOST_DETAILED_ROWS)}, "rows"))
+_BY_INPUT = {"type": ["object", "null"], "additionalProperties": {"type": "number"}}
+_EXPLANATION = _object(
+    {"base": {"type": "number"}, "predicted": {"type": "number"}, "shap": _BY_INPUT, "standard_error": _BY_INPUT}
+)
+_MLFLOW = {
+    "dataframe_records": _list_of(_ROW, MOST_ROWS),
+    "dataframe_split": _object({"columns": _list_of({}), "data": _list_of(_list_of({}))}, "columns", "data"),
+    "instances": {},
+    "inputs": {},
+    "params": _object({"level": _LEVEL}),
+}
+_TEST = _object({"row": {"type": "integer"}, "values": {"type": "object"}})
+
+OPERATIONS: dict[str, Json] = {
+    "/predict": _operation(
+        _json(_object({"rows": _list_of(_ROW, MOST_ROWS), "level": _LEVEL}, "rows")),
+        _versioned(rows=_list_of(_PREDICTION)),
+    ),
+    "/invocations": _operation(
+        _json(_object(_MLFLOW)) | {"text/csv": _FILE}, _versioned(predictions=_list_of(_PREDICTION))
+    ),
+    "/explain": _operation(
+        _FEW_ROWS, _versioned(rows=_list_of({"type": "object", "additionalProperties": _EXPLANATION}))
+    ),
+    "/sweep": _operation(
+        _json(_object({"row": _ROW, "input": {"type": "string"}, "level": _LEVEL}, "row", "input")),
+        _versioned(
+            input={"type": "string"}, values=_list_of({}), rows=_list_of({"anyOf": [_PREDICTION, {"type": "null"}]})
+        ),
+    ),
+    "/nearest": _operation(_FEW_ROWS, _versioned(rows=_list_of(_object({"tests": _list_of(_TEST)})))),
+    "/table": _operation({"application/octet-stream": _FILE}, {"text/csv": _FILE})
+    | {
+        "parameters": [
+            {"name": name, "in": "query", "description": schema["description"], "schema": schema}
+            for name, schema in SheetOptions.model_json_schema()["properties"].items()
+        ]
+    },
+}
+
+
+def document(app: FastAPI, served: Served, access: Access) -> Json:
+    predictor = served.predictor
+    row = example_row(predictor, access.shows_tests)
+    content = get_openapi(title=f"plystack: {served.release.name}", version=__version__, routes=app.routes)
+    inputs = {column.name: _input(column) for column in predictor.schema.inputs}
+    schemas = {"Row": _object(inputs, *inputs), "Prediction": _prediction(predictor, row)}
+    content["components"] = {"schemas": schemas}
+    if access.token is not None:
+        content["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        content["security"] = [{"token": []}]
+    examples = {"rows": [row], "dataframe_records": [row], "row": row, "input": predictor.schema.names[0]}
+    for operations in content["paths"].values():
+        if body := operations.get("post", {}).get("requestBody", {}).get("content", {}).get("application/json"):
+            body["example"] = {key: examples[key] for key in body["schema"]["properties"] if key in examples}
+    return content
+
+
+def _input(column: Input) -> Json:
+    if column.categories is not None:
+        return {"type": ["string", "null"], "examples": list(column.categories)}
+    return {"type": ["number", "null"], "description": f"Tested from {column.low:g} to {column.high:g}."}
+
+
+def _prediction(predictor: Predictor, row: Json) -> Json:
+    types = {float: ["number", "null"], bool: "boolean", str: "string"}
+    [example] = records(predictor.forecast([row]))
+    return _object({name: {"type": types[type(value)]} for name, value in example.items()}, *example)

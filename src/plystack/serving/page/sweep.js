@@ -1,0 +1,86 @@
+// The prediction as one input crosses its tested range, with the others held.
+
+import { card, el, select, svg, table } from "./dom.js";
+import { shown, span } from "./format.js";
+import { plot } from "./plot.js";
+
+/** The stretches of neighbouring points that pass the test. */
+function stretches(points, test) {
+  const found = [[]];
+  for (const point of points) {
+    if (test(point)) found.at(-1).push(point);
+    else found.push([]);
+  }
+  return found.filter((stretch) => stretch.length);
+}
+
+function curve(points, current, width, label) {
+  const xs = points.map(({ at }) => at);
+  const ys = points.flatMap(({ value, lower, upper }) => [value, lower, upper]);
+  return plot({ width, height: 250, xs, ys, label }, (x, y) => {
+    const through = (stretch, key) => stretch.map((point) => `${x(point.at)},${y(point[key])}`).join(" ");
+    const outline = (stretch) => `${through(stretch, "upper")} ${through(stretch.toReversed(), "lower")}`;
+    const lines = (kind, test) =>
+      stretches(points, test).map((stretch) => svg("polyline", { class: kind, points: through(stretch, "value") }));
+    const dot = ({ at, value, lower, upper }) => {
+      const tip = `${shown(at)}: ${shown(value)}` + (lower == null ? "" : ` (${span(lower, upper)})`);
+      const kind = at === current ? "current" : "point";
+      return svg("circle", { class: kind, cx: x(at), cy: y(value), r: 5 }, svg("title", {}, tip));
+    };
+    return [
+      stretches(points, ({ lower }) => lower != null).map((run) => svg("polygon", { class: "band", points: outline(run) })),
+      lines("curve outside", ({ value }) => value != null),
+      lines("curve", ({ value, inside }) => value != null && inside),
+      points.filter(({ value }) => value != null).map(dot),
+    ];
+  });
+}
+
+function legend(points, level) {
+  return [
+    points.some(({ lower }) => lower != null) && `The band is the ${Math.round(100 * level)}% interval.`,
+    points.some(({ inside }) => inside === false) && "Dashes are outside the tested domain.",
+    points.some(({ inside }) => inside == null) && "Where there is no line, these inputs cannot occur together.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function byLabel(points, name, output) {
+  const bounded = points.some(({ lower }) => lower != null);
+  const rows = points.map(({ at, value, lower, upper, inside }) => [
+    at,
+    shown(value),
+    ...(bounded ? [span(lower, upper)] : []),
+    inside ? "within" : "outside",
+  ]);
+  return table([name, output, ...(bounded ? ["Interval"] : []), "Domain"], rows);
+}
+
+export function sweep(bench) {
+  const { inputs, classes } = bench.model.schema;
+  let swept = inputs.find(({ kind }) => kind === "number")?.name ?? inputs[0].name;
+  const body = el("div");
+  const draw = ({ input, values, rows }, row) => {
+    const what = classes.length ? `Probability of ${bench.output}` : bench.output;
+    const points = values.map((at, index) => {
+      const columns = rows[index];
+      return columns ? { at, inside: columns["in domain"], ...bench.reading(columns) } : { at };
+    });
+    if (typeof values[0] === "string") return byLabel(points, input, what);
+    const label = `${what} against ${input}`;
+    const hint = el("p", { class: "hint" }, `${label}. ${legend(points, bench.model.level)}`);
+    return [curve(points, row[input], body.clientWidth || 400, label), hint];
+  };
+  const { refresh, redraw } = bench.live(body, "sweep", draw, {
+    body: (row) => ({ row, input: swept }),
+    failed: (message) => el("p", { class: "hint" }, message),
+  });
+  new ResizeObserver(() => requestAnimationFrame(redraw)).observe(body);
+  const menu = select("Input to sweep", inputs.map(({ name }) => name), (name) => {
+    swept = name;
+    refresh();
+  });
+  menu.value = swept;
+  return card("sweep", "Sweep", menu, body);
+}
