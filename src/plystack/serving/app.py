@@ -31,7 +31,7 @@ def application(source: Source, access: Access) -> ASGIApp:
 
     @app.get("/model")
     async def model() -> Response:
-        """The name, version, schema and held-out scores, a valid example row, and any problem in following the alias."""
+        """The name, version, schema and held-out scores, a valid example row, and any problem with the alias."""
         return json_response(describe(source.current, access.shows_tests) | {"problem": source.problem or None})
 
     @app.get("/ping")

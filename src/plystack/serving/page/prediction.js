@@ -49,7 +49,7 @@ function details(bench, columns, interval) {
 
 function domain(columns) {
   const inside = columns["in domain"];
-  const flag = inside ? "Within the tested domain" : "Outside the tested domain";
+  const flag = inside ? "In the domain" : "Outside the domain";
   return el(
     "div",
     { class: "domain" },
