@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from plystack.cli.options import add_reading, reading
 from plystack.cli.outcome import Outcome
-from plystack.text import aligned
 from plystack.errors import PlystackError
+from plystack.text import aligned
 
 if TYPE_CHECKING:
     from plystack.workflows.homogenize import Homogenized

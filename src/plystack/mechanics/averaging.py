@@ -42,3 +42,20 @@ def orientation_average(aligned_moduli: ArrayLike, fourth_order: NDArray) -> NDA
     trace = second[..., :3].sum(axis=-1, keepdims=True)  # 1, in the shape that broadcasting needs
     weights = np.concatenate([b2 * second, b3 * second, c23 * trace, g23 * trace], axis=-1)
     return b1[..., None] * fourth_order + (weights @ _TERMS).reshape(*weights.shape[:-1], 6, 6)
+
+
+def aligned_moduli_of(stiffness: NDArray, fourth_order: NDArray) -> NDArray:
+    """Averaging undone: one material's aligned moduli (5,) from its stiffnesses and their fourth-order tensors.
+
+    By least squares over all its rows (rows, 6, 6). NaN where those are too near isotropy to tell the moduli apart.
+    """
+    # The average is linear in C11, K23, G12, G23 and C12, so five materials that span those give its columns.
+    spanning = np.eye(5)
+    spanning[4, 1] = 1
+    design = orientation_average(spanning[:, None], fourth_order.reshape(-1, 6, 6)).reshape(5, -1).T
+    weights, _, rank, _ = np.linalg.lstsq(design, stiffness.ravel(), rcond=1e-4)
+    if rank < 5:
+        return np.full(5, np.nan)
+    e11, rest_of_k23, g12, g23, coupled = weights
+    k23 = rest_of_k23 + coupled
+    return np.array([e11 + 4 * coupled * (1 - coupled / k23), k23, g12, g23, coupled / k23])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,8 @@ from plystack.mechanics.material import SYMBOLS, Material, volume_fraction_from_
 from plystack.mechanics.mean_field import mori_tanaka
 from plystack.mechanics.orientation import ALIGNED, ORIENTATION_COMPONENTS, orientation_tensor
 from plystack.mechanics.stiffness import COMPONENTS, CONSTANTS, engineering_constants, to_components
+from plystack.tables.table import Table
 from plystack.workflows.mechanics_files import Quantity, find_quantity, naming_rows
-
-if TYPE_CHECKING:
-    from plystack.tables.table import Table
 
 _DENSITIES = ("fibre density", "matrix density")
 _TENSOR = (*ORIENTATION_COMPONENTS, "a33")
@@ -54,7 +52,7 @@ class Homogenized:
     standard_errors: NDArray | None  # of the constants, where several seeds were solved
 
 
-def homogenize(given: Mapping[str, float], table: "Table | None", method: Method) -> Homogenized:
+def homogenize(given: Mapping[str, float], table: Table | None, method: Method) -> Homogenized:
     """`given` holds the QUANTITIES that all rows share; the table's columns hold the rest."""
     values = _gathered(given, table)
     with naming_rows(table) if table else nullcontext():
@@ -68,7 +66,7 @@ def homogenize(given: Mapping[str, float], table: "Table | None", method: Method
     return Homogenized(material.volume_fraction, stiffness, engineering_constants(stiffness), errors)
 
 
-def result_table(result: Homogenized, given: Mapping[str, float], table: "Table | None") -> pd.DataFrame:
+def result_table(result: Homogenized, given: Mapping[str, float], table: Table | None) -> pd.DataFrame:
     """The inputs as they were written, then the constants and the 21 components."""
     inputs = (table.as_written() if table else pd.DataFrame(index=range(1))).assign(**given)
     outputs = pd.DataFrame(
@@ -83,7 +81,7 @@ def result_table(result: Homogenized, given: Mapping[str, float], table: "Table 
     return pd.concat([inputs, outputs], axis=1)
 
 
-def check_plottable(table: "Table | None") -> None:
+def check_plottable(table: Table | None) -> None:
     if table and len(table.row_numbers) > MOST_CURVES:
         raise PlystackError(
             f"--plot draws at most {MOST_CURVES} materials, and {table.source} has {len(table.row_numbers):,}. "
@@ -91,18 +89,18 @@ def check_plottable(table: "Table | None") -> None:
         )
 
 
-def plot_moduli(result: Homogenized, table: "Table | None", path: Path) -> None:
+def plot_moduli(result: Homogenized, table: Table | None, path: Path) -> None:
     from plystack.report.mechanics_figures import modulus_figure, save_figure
 
     names = [f"row {number}" for number in table.row_numbers] if table else [""]
     save_figure(modulus_figure(dict(zip(names, result.stiffness, strict=True))), path)
 
 
-def _find(table: "Table", name: str) -> Quantity | None:
+def _find(table: Table, name: str) -> Quantity | None:
     return find_quantity(table, name, _OTHER_NAMES.get(name, name))
 
 
-def _gathered(given: Mapping[str, float], table: "Table | None") -> dict[str, NDArray]:
+def _gathered(given: Mapping[str, float], table: Table | None) -> dict[str, NDArray]:
     if table is None:
         return {name: np.array([value]) for name, value in given.items()}
     columns = {name: found for name in QUANTITIES if (found := _find(table, name))}

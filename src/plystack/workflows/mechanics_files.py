@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+import pandas as pd
 from numpy.typing import NDArray
 
 from plystack.errors import PlystackError, quoted
 from plystack.mechanics.material import ImpossibleInput
 from plystack.tables.names import folded
-
-if TYPE_CHECKING:
-    from plystack.tables.table import Table
+from plystack.tables.table import Table
+from plystack.tables.write import write_table
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _NAME_AND_UNIT = re.compile(r"(.+?)\s*[(\[](.*)[)\]]\s*", re.DOTALL)
@@ -25,7 +26,7 @@ class Quantity(NamedTuple):
     values: NDArray
 
 
-def find_quantity(table: "Table", *names: str) -> Quantity | None:
+def find_quantity(table: Table, *names: str) -> Quantity | None:
     """The column that has one of these names, with or without a unit in brackets."""
     wanted = set(map(folded, names))
     found = [column for column in table.cells if folded(_split(column)[0]) in wanted]
@@ -34,7 +35,7 @@ def find_quantity(table: "Table", *names: str) -> Quantity | None:
     return read_quantity(table, found[0]) if found else None
 
 
-def read_quantity(table: "Table", name: str) -> Quantity:
+def read_quantity(table: Table, name: str) -> Quantity:
     column = table.find(name)
     values = table.typed([column], [])[column]
     if values.isna().any():
@@ -45,7 +46,7 @@ def read_quantity(table: "Table", name: str) -> Quantity:
 
 
 @contextmanager
-def naming_rows(table: "Table") -> Iterator[None]:
+def naming_rows(table: Table) -> Iterator[None]:
     """Gives an impossible value's place as the file has it."""
     try:
         yield
@@ -58,6 +59,9 @@ def check_outputs(source: Path | None, out: Path | None, plot: Path | None) -> N
     """Before the work, so that none of it is lost."""
     if source and out and out.exists() and out.samefile(source):
         raise PlystackError(f"--out would overwrite {source}, the table being read. Choose another name.")
+    if out:
+        with TemporaryDirectory() as folder:  # a trial, which refuses a format that cannot be written
+            write_table(pd.DataFrame({"trial": [0.0]}), Path(folder) / out.name)
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise PlystackError(f"Cannot draw {plot}: end its name in one of {', '.join(PLOT_SUFFIXES)}.")
 
