@@ -64,7 +64,7 @@ def run(args: Namespace) -> Outcome:
     if args.workers == 0:
         raise PlystackError("--workers must be at least 1, or -1 for one on each core.")
     given = _chosen(args, *_QUANTITIES) | _orientation(args.orientation)
-    table = read(args.table, reading(args)) if args.table else None
+    table = read(args.table, reading(args), wanted=workflow.QUANTITIES) if args.table else None
     check_outputs(args.table, args.out, args.plot)
     if args.plot:
         workflow.check_plottable(table)

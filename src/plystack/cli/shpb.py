@@ -50,9 +50,9 @@ def run(args: Namespace) -> Outcome:
         specimen_length=args.specimen_length / 1e3,
         static_strength=None if args.static_strength is None else args.static_strength * 1e6,
     )
-    table = read(args.table, reading(args))
-    check_outputs(args.table, args.out, args.plot)
     columns = {name: getattr(args, name) for name in _SIGNALS}
+    table = read(args.table, reading(args), wanted=[column or name for name, column in columns.items()])
+    check_outputs(args.table, args.out, args.plot)
     impact = workflow.analyse_table(table, columns, apparatus, args.time_unit, args.strain_unit)
     if args.out:
         write_table(workflow.curve_table(impact), args.out)
