@@ -56,6 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
+    from plystack.mechanics.material import SYMBOLS
     from plystack.tables.read import read
     from plystack.tables.write import write_table
     from plystack.workflows import homogenize as workflow
@@ -64,7 +65,8 @@ def run(args: Namespace) -> Outcome:
     if args.workers == 0:
         raise PlystackError("--workers must be at least 1, or -1 for one on each core.")
     given = _chosen(args, *_QUANTITIES) | _orientation(args.orientation)
-    table = read(args.table, reading(args), wanted=workflow.QUANTITIES) if args.table else None
+    wanted = [name for name in SYMBOLS if name not in given and name != "VF"]  # a weight fraction may stand for VF
+    table = read(args.table, reading(args), wanted=wanted) if args.table else None
     check_outputs(args.table, args.out, args.plot)
     if args.plot:
         workflow.check_plottable(table)
