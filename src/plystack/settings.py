@@ -80,7 +80,7 @@ class Encoding:
 
     scaling: Literal["standard", "robust", "unit", "none"] = "standard"
     log_inputs: bool = False
-    target: Literal["standard", "raw", "log"] = "standard"
+    target: Literal["standard", "raw", "root", "log"] = "standard"
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,7 @@ class Condition:
     max_rows: int | None = None
     min_inputs: int = 0
     max_inputs: int | None = None
+    max_outputs: int | None = None  # classes, or targets
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from plystack.settings import Encoding
 
 _ONE_HOT_LEVELS = 32
 _ROWS_FOR_A_MEAN = 8
+_HEADROOM = 3  # a member on a log or root scale may predict this many times the largest tested value
 _WIDE_RATIO = 4  # a positive input whose largest value is this many times its smallest counts as wide
 
 
@@ -83,10 +84,22 @@ def _encode(rows: Rows, encoding: Encoding, keep_gaps: bool) -> Encoded:
     if rows.task == "classification":
         head = Head(np.ones(count), np.zeros(count), "softmax")
         return Encoded(features, features(rows.inputs), rows.labels, count, head, directions)
-    link: Link = "exp" if encoding.target == "log" else "identity"
-    target = np.log(rows.targets) if link == "exp" else rows.targets
-    offset, scale = _centre_and_scale(target, "none" if encoding.target == "raw" else "standard")
-    return Encoded(features, features(rows.inputs), (target - offset) / scale, 0, Head(scale, offset, link), directions)
+    target, head = unit_target(rows.targets, encoding)
+    return Encoded(features, features(rows.inputs), target, 0, head, directions)
+
+
+def unit_target(targets: np.ndarray, encoding: Encoding) -> tuple[np.ndarray, Head]:
+    """What a learner fits, and the way back from it."""
+    link: Link = "identity"
+    ceiling = np.inf
+    if encoding.target == "log":
+        targets, link = np.log(targets), "exp"
+        ceiling = targets.max() + max(np.log(_HEADROOM), np.ptp(targets) / 4)
+    elif encoding.target == "root":
+        targets, link = np.sqrt(targets), "square"
+        ceiling = targets.max() * np.sqrt(_HEADROOM)
+    offset, scale = _centre_and_scale(targets, "none" if encoding.target == "raw" else "standard")
+    return (targets - offset) / scale, Head(scale, offset, link, ceiling=float(ceiling))
 
 
 def fit_features(rows: Rows, encoding: Encoding, keep_gaps: bool = False) -> Features:

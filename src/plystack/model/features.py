@@ -13,8 +13,9 @@ _LARGEST = 1e15  # keeps squares and float32 finite, whatever a user types
 class Features:
     """Feature i depends on `column[i]` alone.
 
-    A gap becomes `fill` (which may be NaN), the value is raised to `floor`, the operation is applied, and the result
-    is centred and scaled. `argument` is LOG's shift, the code that EQUALS looks for, or where LOOKUP starts in `table`.
+    A gap becomes `fill` (which may be NaN), the value is held between `floor` and `ceiling`, the operation is applied,
+    and the result is centred and scaled. `argument` is LOG's shift, the code that EQUALS looks for, or where LOOKUP
+    starts in `table`.
     """
 
     column: np.ndarray
@@ -25,6 +26,7 @@ class Features:
     centre: np.ndarray
     scale: np.ndarray
     table: np.ndarray
+    ceiling: np.ndarray | None = None
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
         return _apply(
@@ -37,6 +39,7 @@ class Features:
             self.centre,
             self.scale,
             self.table,
+            self.ceiling,
         )
 
 
@@ -51,6 +54,7 @@ def _apply(
     centre: np.ndarray,
     scale: np.ndarray,
     table: np.ndarray,
+    ceiling: np.ndarray | None,
 ) -> np.ndarray:
     features = np.empty((len(matrix), len(column)))
     for row in range(len(matrix)):
@@ -59,6 +63,8 @@ def _apply(
             value = fill[at] if np.isnan(given) else given
             if value < floor[at]:
                 value = floor[at]
+            if ceiling is not None and value > ceiling[at]:
+                value = ceiling[at]
             kind = operation[at]
             if kind == LOG:
                 value = np.log(value + argument[at])

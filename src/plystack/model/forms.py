@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+KernelKind = Literal["gaussian", "matern32", "matern52"]
+
 _CELLS = 1 << 15  # distances held at once, so that they stay in cache
 
 
@@ -41,9 +43,12 @@ class Dense:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A weighted sum of bumps. With r the distance to a centre: exp(-r²), or (1 + r) exp(-r) for Matérn 3/2."""
+    """A weighted sum of bumps.
 
-    kind: Literal["gaussian", "matern32"]
+    With r the distance to a centre: exp(-r²); Matérn 3/2, (1 + r) exp(-r); Matérn 5/2, (1 + r + r²/3) exp(-r).
+    """
+
+    kind: KernelKind
     centres: np.ndarray
     weights: np.ndarray
     bias: np.ndarray
@@ -58,6 +63,8 @@ class Kernel:
             return np.exp(np.negative(squared, out=squared), out=squared)
         distance = np.sqrt(squared, out=squared)
         decay = np.exp(-distance)
+        if self.kind == "matern52":
+            distance *= distance / 3 + 1
         distance += 1
         return np.multiply(distance, decay, out=distance)
 

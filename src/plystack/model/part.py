@@ -8,7 +8,7 @@ import numpy as np
 
 from plystack.model.features import Features
 
-Link = Literal["identity", "exp", "softmax"]
+Link = Literal["identity", "exp", "square", "softmax"]
 
 
 def softmax(margins: np.ndarray) -> np.ndarray:
@@ -46,11 +46,14 @@ class Head:
     offset: np.ndarray
     link: Link = "identity"
     calibration: Sigmoids | None = None
+    ceiling: float = np.inf  # what an exp or square link is given at most, as it would magnify a wild value
 
     def __call__(self, total: np.ndarray) -> np.ndarray:
         values = total * self.scale + self.offset
         if self.link == "exp":
-            return np.exp(np.minimum(values, 300))
+            return np.exp(np.minimum(values, min(self.ceiling, 300)))
+        if self.link == "square":
+            return np.square(np.clip(values, 0, self.ceiling))
         if self.link == "softmax":
             values = softmax(values)
         return values if self.calibration is None else self.calibration(values)

@@ -8,30 +8,44 @@ from plystack.model.stack import Blend
 from plystack.validation.metrics import log_losses
 
 _DRAWS = 24
+_PRIOR_GROUPS = 1.5  # the pull towards equal weights is worth this many groups of rows
 
 
 def fit_blend(columns: np.ndarray, outputs: np.ndarray, rows: Rows, seed: int) -> Blend:
     """`columns` are the members' out-of-fold predictions, and column i stands for `outputs[i]`.
 
-    Weights are averaged over reweightings of the groups, so that one lucky fold cannot decide them.
+    Weights are averaged over reweightings of the groups, so that one lucky fold cannot decide them. The rows of
+    a group partly repeat each other, so a group counts as the root of its size.
     """
     count = rows.targets.shape[1]
-    groups = np.unique(rows.groups, return_inverse=True)[1]
-    emphasis = np.random.default_rng(seed).exponential(size=(_DRAWS, groups.max() + 1))[:, groups]
+    _, groups, sizes = np.unique(rows.groups, return_inverse=True, return_counts=True)
+    emphasis = (np.random.default_rng(seed).exponential(size=(_DRAWS, len(sizes))) / np.sqrt(sizes))[:, groups]
+    pull = _PRIOR_GROUPS * (sizes**2).sum() / len(rows) ** 2
     if rows.task == "classification":
         return _mixture(columns.reshape(len(rows), -1, count), rows.targets, emphasis)
     weights = np.zeros((len(outputs), count))
     for output in range(count):
         measured = ~np.isnan(rows.targets[:, output])
-        errors = columns[np.ix_(measured, outputs == output)] - rows.targets[measured, output, None]
-        weights[outputs == output, output] = _trimmed([_least_squares(errors, draw[measured]) for draw in emphasis])
+        errors = _levelled_errors(columns[np.ix_(measured, outputs == output)], rows.targets[measured, output])
+        draws = [_least_squares(errors, draw[measured], pull) for draw in emphasis]
+        weights[outputs == output, output] = _trimmed(draws)
     return Blend(weights)
 
 
-def _least_squares(errors: np.ndarray, emphasis: np.ndarray) -> np.ndarray:
+def _levelled_errors(predictions: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """A positive quantity's errors grow with it. Tempering that keeps its few largest rows from deciding alone."""
+    errors = predictions - truth[:, None]
+    if truth.min() < 0 or not truth.any():
+        return errors
+    size = np.maximum(np.median(predictions, axis=1, keepdims=True), 0) / truth.mean()
+    return errors / (size + 0.1) ** 0.25
+
+
+def _least_squares(errors: np.ndarray, emphasis: np.ndarray, pull: float) -> np.ndarray:
     """The weights, summing to one, that give the least squared error."""
     gram = errors.T @ (errors * emphasis[:, None])
-    eigenvalues, axes = np.linalg.eigh(gram / (np.diag(gram).min() or 1))
+    from_equal = np.eye(len(gram)) - 1 / len(gram)
+    eigenvalues, axes = np.linalg.eigh(gram / max(np.diag(gram).min(), 1e-12 * gram.max(), 1e-300) + pull * from_equal)
     system = np.vstack([(axes * np.sqrt(np.maximum(eigenvalues, 0))).T, np.ones(len(gram))])
     weights = nnls(system, np.eye(len(system))[-1], maxiter=1000)[0]
     return weights / weights.sum()

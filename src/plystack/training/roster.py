@@ -62,10 +62,12 @@ def _require_known_params(name: str, member: MemberSettings) -> None:
 
 def _joins(when: Condition, rows: Rows) -> bool:
     count, width = rows.inputs.shape
-    sized = when.min_rows <= count <= (when.max_rows or count) and when.min_inputs <= width <= (
-        when.max_inputs or width
+    return (
+        when.task in (None, rows.task)
+        and when.min_rows <= count <= (when.max_rows or count)
+        and when.min_inputs <= width <= (when.max_inputs or width)
+        and len(rows.outputs) <= (when.max_outputs or len(rows.outputs))
     )
-    return sized and when.task in (None, rows.task)
 
 
 def _blocks(member: MemberSettings, rows: Rows) -> list[tuple[int, ...]]:
@@ -83,4 +85,8 @@ def _obstacle(member: MemberSettings, rows: Rows, outputs: tuple[int, ...]) -> s
     logged = member.encoding.target == "log"
     if logged and (rows.task == "classification" or (rows.targets[:, list(outputs)] <= 0).any()):
         return "takes the target's logarithm, so it needs a target above 0"
+    if member.encoding.target == "root" and (
+        rows.task == "classification" or (rows.targets[:, list(outputs)] < 0).any()
+    ):
+        return "takes the target's square root, so it needs a target of at least 0"
     return None

@@ -1,0 +1,174 @@
+"""The stack's error against AutoGluon's, its intervals against MAPIE's, and its domain flag, on eight real tables.
+
+Each of a table's three fixed folds is held out in turn, on one thread. The default effort takes about a minute.
+Without --peer-python, AutoGluon's figures are the recorded ones of peers.json; with it, allow half an hour more.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import gmean
+
+from plystack import StackClassifier, StackRegressor
+from plystack.validation.bootstrap import resampled_means
+
+CLASSIFICATIONS = {"glass"}
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+# Slips of unit: a percentage for a fraction, grams for kilograms, psi for MPa, and the same the other way.
+SLIPS = (100, 1000, 145, 1 / 100, 1 / 1000, 1 / 145)
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    table: pd.DataFrame
+    values: np.ndarray  # held-out predictions, or class probabilities
+    seconds: float  # of CPU, for one fit
+    checks: pd.DataFrame  # for each row of a regression: bounds, and the flags on it and on its spoilt copies
+
+    @property
+    def classes(self) -> bool:
+        return self.path.stem in CLASSIFICATIONS
+
+    def losses(self, values: np.ndarray) -> np.ndarray:
+        truth = self.table["y"].to_numpy()
+        if not self.classes:
+            return (values[:, 0] - truth) ** 2
+        return -np.log(np.maximum(values[np.arange(len(truth)), np.unique(truth, return_inverse=True)[1]], 1e-15))
+
+    def error(self, mean_loss: np.ndarray) -> np.ndarray:
+        return mean_loss if self.classes else np.sqrt(mean_loss)
+
+
+def run_stack(path: Path, effort: str) -> Run:
+    table = pd.read_csv(path)
+    inputs = table.drop(columns=["y", "group", "fold"])
+    classes = path.stem in CLASSIFICATIONS
+    values, checks, seconds = [], [], []
+    for fold in np.unique(table["fold"]):
+        held = table["fold"] == fold
+        start = time.process_time()
+        model = (StackClassifier if classes else StackRegressor)(model=effort, n_jobs=1)
+        model.fit(inputs[~held], table["y"][~held], groups=table["group"][~held])
+        seconds.append(time.process_time() - start)
+        predict = model.predict_proba if isinstance(model, StackClassifier) else model.predict
+        values.append(pd.DataFrame(predict(inputs[held]), index=table.index[held]))
+        if isinstance(model, StackRegressor):
+            checks.append(check(model, inputs[~held], inputs[held]))
+    checked = pd.concat(checks).sort_index() if checks else pd.DataFrame()
+    return Run(path, table, pd.concat(values).sort_index().to_numpy(), float(np.mean(seconds)), checked)
+
+
+def check(model: StackRegressor, tested: pd.DataFrame, asked: pd.DataFrame) -> pd.DataFrame:
+    """Each row also gets two spoilt copies: one input a whole range beyond its range, and one in a wrong unit."""
+    rng = np.random.default_rng(0)
+    numbers = [name for name in tested.select_dtypes("number") if tested[name].nunique() > 2]
+    low, high = tested[numbers].min(), tested[numbers].max()
+    far, slipped = (asked.astype(dict.fromkeys(numbers, float)) for _ in range(2))
+    for row in asked.index:
+        name = rng.choice(numbers)
+        far.loc[row, name] = rng.choice([2 * low[name] - high[name], 2 * high[name] - low[name]])
+        # A zero is the same in any unit.
+        name = rng.choice([name for name in numbers if abs(asked.loc[row, name]) > 0])
+        slipped.loc[row, name] *= rng.choice(SLIPS)
+    flags = {
+        name: ~model.predictor_.predict_table(rows)["in domain"]
+        for name, rows in {"flagged": asked, "far": far, "slipped": slipped}.items()
+    }
+    lower, upper = model.predict_interval(asked, 0.9)
+    return pd.DataFrame({"lower": lower, "upper": upper, **flags}, index=asked.index)
+
+
+def run_peer(python: str, peer: str, run: Run) -> tuple[np.ndarray, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        out, script = Path(folder, "out.npz"), Path(__file__).resolve().with_name("accuracy_peers.py")
+        task = "classification" if run.classes else "regression"
+        command = [os.path.abspath(python), str(script), peer, str(run.path.resolve()), str(out), task]
+        subprocess.run(command, check=True, cwd=folder, env=os.environ | ONE_THREAD, stdout=subprocess.DEVNULL)
+        with np.load(out) as saved:
+            return saved["values"], float(saved["seconds"])
+
+
+def print_accuracy(runs: list[Run], recorded: Path, python: str | None) -> None:
+    print("| Table | Rows | Error | AutoGluon | Ratio | 90% interval | CPU s a fit | AutoGluon's |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    ratios, shares = [], []
+    for run in runs:
+        losses, groups = run.losses(run.values), run.table["group"].to_numpy()
+        if python:
+            values, budget = run_peer(python, "autogluon", run)
+            theirs = float(run.error(run.losses(values).mean()))
+            ours, peer = run.error(resampled_means(np.column_stack([losses, run.losses(values)]), groups)).T
+            draws = ours / peer
+        else:
+            record = json.loads(recorded.read_text())["tables"][run.path.stem]["autogluon-best"]
+            theirs, budget = record["error"], record["cpu_s"]
+            draws = run.error(resampled_means(losses[:, None], groups)) / theirs
+        error, (low, high) = run.error(losses.mean()), np.quantile(draws, [0.05, 0.95])
+        ratios.append(error / theirs)
+        shares.append(run.seconds / budget)
+        print(
+            f"| {run.path.stem} | {len(losses)} | {error:.4g} | {theirs:.4g} | {ratios[-1]:.3f} "
+            f"| {low:.2f} to {high:.2f} | {run.seconds:.1f} | {budget:.0f} |"
+        )
+    print(
+        f"\nGeometric mean {gmean(ratios):.3f}, median {np.median(ratios):.3f}, lower on "
+        f"{sum(ratio < 1 for ratio in ratios)} of {len(ratios)}, in at most {max(shares):.1%} of AutoGluon's CPU time."
+    )
+    print("Intervals resample whole groups; AutoGluon " + ("ran here." if python else "is held at its recorded error."))
+
+
+def print_uncertainty(runs: list[Run], python: str | None) -> None:
+    tables = {}
+    for run in runs:
+        truth, checks = run.table["y"], run.checks
+        squared, width = run.losses(run.values), checks["upper"] - checks["lower"]
+        columns = {"Covered": truth.between(checks["lower"], checks["upper"])}
+        if python:
+            lower, upper = run_peer(python, "mapie", run)[0].T
+            columns |= {
+                "MAPIE covered": truth.between(lower, upper),
+                "Width to MAPIE's": width / np.mean(upper - lower),
+            }
+        columns |= {"Flagged": checks["flagged"], "Far out": checks["far"], "Wrong unit": checks["slipped"]}
+        for name, chosen in {"Error, flagged": checks["flagged"], "Error, others": ~checks["flagged"]}.items():
+            columns[name] = pd.Series(np.sqrt(squared / squared.mean())).where(chosen)
+        tables[run.path.stem] = pd.DataFrame(columns).astype(float)
+    tables["pooled"] = pooled = pd.concat(tables.values())
+    print("\n| Table | " + " | ".join(pooled.columns) + " |\n|---|" + "--:|" * pooled.shape[1])
+    for name, rows in tables.items():
+        print(f"| {name} | " + " | ".join("-" if np.isnan(mean) else f"{mean:.3f}" for mean in rows.mean()) + " |")
+    print("\nShares of held-out rows, at the 90% level. Errors are mean absolute ones, in units of the table's RMSE.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder that holds bench/")
+    parser.add_argument("--effort", choices=["quick", "default", "thorough"], default="default")
+    parser.add_argument("--tables", nargs="+", help="only these")
+    parser.add_argument("--peer-python", help="the Python of an environment that has the peers")
+    parser.add_argument("--peers", nargs="+", choices=["autogluon", "mapie"], default=["autogluon", "mapie"])
+    args = parser.parse_args()
+    paths = [path for path in sorted(args.data.glob("bench/*.csv")) if path.stem in (args.tables or [path.stem])]
+    if not paths:
+        parser.error(f"{args.data / 'bench'} holds no such table")
+    # Imports and compilation are no part of a fit.
+    warm = np.random.default_rng(0).uniform(1, 2, (30, 2))
+    StackRegressor(model=args.effort).fit(warm, warm.sum(axis=1))
+    runs = [run_stack(path, args.effort) for path in paths]
+    pythons = dict.fromkeys(args.peers, args.peer_python)
+    print_accuracy(runs, args.data / "bench" / "peers.json", pythons.get("autogluon"))
+    if regressions := [run for run in runs if not run.classes]:
+        print_uncertainty(regressions, pythons.get("mapie"))
+
+
+if __name__ == "__main__":
+    main()

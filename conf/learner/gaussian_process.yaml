@@ -1,0 +1,10 @@
+params:
+  smoothness: 2.5    # of the Matérn kernel: 1.5 or 2.5
+  length_scale: 2.0  # the prior's centre, in standard deviations of an input times the root of the number of inputs
+  firmness: 1.5      # how strongly the prior holds the length scales, warps and variances
+  steps: 8           # Newton steps on the marginal likelihood
+  fold_steps: 2      # further steps in each inner fold, on that fold's training rows alone
+  search_rows: 1000  # those steps see at most this many rows
+  centres: 1500      # exact up to this many rows; above, this many of them carry the kernel
+space:
+  firmness: {kind: log, low: 0.5, high: 10}
