@@ -1,0 +1,1 @@
+"""MLflow: the store, its registry, and what a run logs. No other package imports MLflow."""

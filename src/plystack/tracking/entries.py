@@ -1,0 +1,148 @@
+"""What a result logs: the parameters, metrics and tags of its run and of its child runs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from math import inf, isfinite
+from statistics import fmean
+from typing import NamedTuple
+
+from plystack.tracking.keys import escaped, flattened, text
+from plystack.training.result import BASELINE, MemberRecord, Result
+from plystack.validation.metrics import Scores
+
+_UNITLESS = ("r2", "coverage", "mape", "within_5_percent")  # only these can be averaged over targets
+_HEADLINE = ("r2", "rmse", "accuracy", "log_loss")
+
+
+class Point(NamedTuple):
+    key: str
+    value: float
+    step: int = 0
+
+
+@dataclass(frozen=True)
+class RunEntry:
+    name: str
+    params: dict[str, str]
+    metrics: list[Point]
+    tags: dict[str, str]
+    failed: bool = False
+    children: list["RunEntry"] = field(default_factory=list)
+
+
+def run_entry(result: Result) -> RunEntry:
+    members: dict[str, list[MemberRecord]] = defaultdict(list)
+    for record in result.members:
+        members[record.name].append(record)
+    children = [_member(result, records) for records in members.values()]
+    params, metrics = _params(result), list(_metrics(result))
+    for name, (record, *others) in members.items():
+        if not others:
+            params |= flattened(record.params, f"chosen.{escaped(name)}.")
+            metrics += _best_so_far(record, f"tuning/{escaped(name)}")
+    tags = {
+        "synthetic": text(result.settings.data.synthetic),
+        "task": result.dataset.task,
+        "cut_short": text(result.cut_short),
+        "plystack.kind": "stack",
+        **dict(flattened(result.versions, "version.")),
+    }
+    return RunEntry(result.name, params, metrics, tags, children=children)
+
+
+def headline(result: Result) -> list[Point]:
+    """The held-out scores under their plain keys."""
+    return list(_overall(result, result.assessment.scores, ""))
+
+
+def _params(result: Result) -> dict[str, str]:
+    dataset, settings = result.dataset, asdict(result.settings)
+    del settings["engine"]  # no part of a result
+    facts = {
+        "rows": len(dataset.inputs),
+        "groups": dataset.grouping.count,
+        "grouping": dataset.grouping.description,
+        "assessment": result.assessment.description,
+        "inputs": list(dataset.inputs.columns),
+        "members": list(dict.fromkeys(record.name for record in result.members if not record.failure)),
+        "target": {name: name for name in result.assessment.scores},  # escaped key -> real name
+    }
+    if len(result.assessment.scores) == 1:
+        facts["target"] = next(iter(result.assessment.scores))
+    return dict(flattened(settings | facts))
+
+
+def _metrics(result: Result) -> Iterator[Point]:
+    held = result.assessment
+    yield from _scores(result, held.scores)
+    yield from _scores(result, held.training_scores, "training/")
+    yield from _scores(result, held.member_scores[BASELINE], "baseline/")
+    yield from _scores(result, result.random_split.scores if result.random_split else {}, "random_split/")
+    yield from _scores(result, result.unconstrained or {}, "unconstrained/")
+    for name, scores in held.member_scores.items():
+        if name != BASELINE:
+            yield from _overall(result, scores, f"members/{escaped(name)}/", _HEADLINE)
+    for point in result.learning_curve:
+        for key, value, _ in _overall(result, point.scores, "learning_curve/", _HEADLINE):
+            yield Point(key, value, point.rows)
+
+
+def _member(result: Result, records: Sequence[MemberRecord]) -> RunEntry:
+    """One run for a member, however many targets it was fitted to apart."""
+    first, held = records[0], result.assessment
+    params = {"learner": first.learner}
+    metrics = [
+        *_scores(result, held.member_scores.get(first.name, {})),
+        *_scores(result, held.member_training_scores.get(first.name, {}), "training/", _HEADLINE),
+    ]
+    trials: list[RunEntry] = []
+    for record in records:
+        suffix = f"/{escaped(record.targets[0])}" if len(records) > 1 else ""
+        params |= {f"params{suffix}": text(record.params)} if suffix else flattened(record.params, "params.")
+        metrics += [Point(f"inner_loss{suffix}", record.inner_loss), *_best_so_far(record, f"best_loss{suffix}")]
+        if not suffix:
+            metrics += [Point("trial_loss", trial.loss, step) for step, trial in enumerate(record.history, 1)]
+        if record.weight is not None:
+            metrics.append(Point(f"weight{suffix}", record.weight))
+        if result.settings.tracking.trial_runs:
+            trials += _trials(record)
+    failures = [record.failure for record in records if record.failure]
+    tags = {"plystack.kind": first.role} | ({"failure": text(failures[0])} if failures else {})
+    return RunEntry(first.name, params, metrics, tags, len(failures) == len(records), trials)
+
+
+def _trials(record: MemberRecord) -> Iterator[RunEntry]:
+    for number, trial in enumerate(record.history, 1):
+        yield RunEntry(
+            f"{record.name} trial {number}",
+            {"learner": record.learner, **dict(flattened(trial.params, "params."))},
+            [Point("inner_loss", trial.loss), Point("folds", trial.folds)],
+            {"plystack.kind": "trial", "state": trial.state, "targets": text(record.targets)},
+            trial.state == "failed",
+        )
+
+
+def _best_so_far(record: MemberRecord, key: str) -> Iterator[Point]:
+    best = inf
+    for step, trial in enumerate(record.history, 1):
+        best = min(best, trial.loss) if trial.state == "complete" else best
+        yield Point(key, best, step)
+
+
+def _scores(result: Result, scores: Scores, prefix: str = "", only: Sequence[str] | None = None) -> Iterator[Point]:
+    yield from _overall(result, scores, prefix, only)
+    if len(result.assessment.scores) > 1:
+        for target, values in scores.items():
+            for metric, value in values.items():
+                if only is None or metric in only:
+                    yield Point(f"{prefix}{metric}/{escaped(target)}", value)
+
+
+def _overall(result: Result, scores: Scores, prefix: str, only: Sequence[str] | None = None) -> Iterator[Point]:
+    """One target's own scores, or the means over several."""
+    several = len(result.assessment.scores) > 1
+    for metric in _UNITLESS if several else next(iter(scores.values()), ()):
+        values = [of[metric] for of in scores.values() if isfinite(of.get(metric, inf))]
+        if values and (only is None or metric in only):
+            yield Point(prefix + metric, fmean(values))

@@ -1,0 +1,59 @@
+"""Writes runs in batches, so that one cut short never looks finished or stays RUNNING."""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import isfinite
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run
+
+from plystack.tracking.entries import Point, RunEntry
+from plystack.tracking.records import DIGEST_TAG
+from plystack.tracking.registry import pages
+
+_ABANDONED_AFTER_MS = 60_000
+
+
+@dataclass(frozen=True)
+class RunWriter:
+    client: MlflowClient
+    experiment_id: str
+    shared_tags: Mapping[str, str]  # on children too, so that a filter finds the whole family
+
+    def begin(self, entry: RunEntry, tags: Mapping[str, str]) -> Run:
+        """The run counts as KILLED until `finish`, as nothing can mark it after a kill -9."""
+        run = self.client.create_run(self.experiment_id, None, {**self.shared_tags, **entry.tags, **tags}, entry.name)
+        self.client.set_terminated(run.info.run_id, "KILLED")
+        params = [Param(key, value) for key, value in entry.params.items()]
+        self.client.log_batch(run.info.run_id, metrics(entry.metrics), params, synchronous=True)
+        for child in entry.children:
+            self.finish(self.begin(child, {"mlflow.parentRunId": run.info.run_id}), child)
+        return run
+
+    def finish(self, run: Run, entry: RunEntry) -> None:
+        self.client.set_terminated(run.info.run_id, "FAILED" if entry.failed else "FINISHED")
+
+    def sweep(self) -> None:
+        """Deletes what an earlier attempt at this result left, and ends what any other left RUNNING."""
+        same = f"tags.`{DIGEST_TAG}` = {json.dumps(self.shared_tags[DIGEST_TAG])}"
+        for run in self._search(same):
+            if run.info.status == "RUNNING":
+                self.client.set_terminated(run.info.run_id, "KILLED")
+            self.client.delete_run(run.info.run_id)
+        for run in self._search(f"attributes.status = 'RUNNING' AND start_time < {_now() - _ABANDONED_AFTER_MS}"):
+            if DIGEST_TAG in run.data.tags:
+                self.client.set_terminated(run.info.run_id, "KILLED")
+
+    def _search(self, condition: str) -> list[Run]:
+        return list(pages(self.client.search_runs, experiment_ids=[self.experiment_id], filter_string=condition))
+
+
+def metrics(points: list[Point], model_id: str | None = None) -> list[Metric]:
+    now = _now()
+    return [Metric(key, float(value), now, step, model_id) for key, value, step in points if isfinite(value)]
+
+
+def _now() -> int:
+    return int(time.time() * 1000)

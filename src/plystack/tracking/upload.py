@@ -1,0 +1,114 @@
+"""One result on its way into the store: its runs, its files and its version."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from mlflow import MlflowClient
+from mlflow.entities import LoggedModelOutput
+from mlflow.exceptions import MlflowException
+
+from plystack.model.bundle import load_bundle
+from plystack.model.predictor import Predictor
+from plystack.results.folder import ResultFolder
+from plystack.results.views import tuning_table
+from plystack.tracking.embedded import EXPERIMENT_TAG
+from plystack.tracking.entries import headline, run_entry
+from plystack.tracking.files import upload
+from plystack.tracking.keys import escaped
+from plystack.tracking.packaging import write_model
+from plystack.tracking.provenance import dataset_input, origin_tags
+from plystack.tracking.records import DIGEST_TAG
+from plystack.tracking.registry import RESULT
+from plystack.tracking.runs import RunWriter, metrics
+from plystack.tracking.store import Store
+from plystack.training.result import Result
+
+_TUNING_TABLE = "tuning.json"
+
+
+@dataclass(frozen=True)
+class Upload:
+    folder: ResultFolder
+    result: Result
+    predictor: Predictor
+    store: Store
+
+    @classmethod
+    def of(cls, folder: ResultFolder, result: Result, store: Store) -> Self:
+        """Refuses a damaged bundle before anything is written."""
+        return cls(folder, result, load_bundle(folder.model), store)
+
+    def register(self, digest: str) -> int:
+        """The new version's number."""
+        result, entry = self.result, run_entry(self.result)
+        origin = origin_tags(result, self.store.project.root)
+        shared = {DIGEST_TAG: digest, "synthetic": entry.tags["synthetic"], "mlflow.user": origin["mlflow.user"]}
+        tables = {"mlflow.loggedArtifacts": json.dumps([{"path": _TUNING_TABLE, "type": "table"}])}
+        with self.store.client() as client:
+            writer = RunWriter(client, self._experiment(client), shared)
+            writer.sweep()
+            run = writer.begin(entry, origin | tables)
+            run_id = run.info.run_id
+            client.log_inputs(run_id, [dataset_input(result)])
+            model = client.create_logged_model(writer.experiment_id, result.name, run_id, shared)
+            self.send_files(run_id, run.info.artifact_uri, model.artifact_location, model.model_id)
+            client.finalize_logged_model(model.model_id, "READY")
+            client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
+            client.log_batch(run_id, metrics(headline(result), model.model_id), synchronous=True)
+            writer.finish(run, entry)
+            with _unless_it_exists():
+                client.create_registered_model(result.name)
+            # The source is the files' own address: given as models:/ID, MLflow would look it up in its global store.
+            version = client.create_model_version(
+                result.name,
+                model.artifact_location,
+                run_id,
+                {DIGEST_TAG: digest, "synthetic": shared["synthetic"]},
+                description=self._description(),
+                model_id=model.model_id,
+            )
+        return int(version.version)
+
+    def send_files(self, run_id: str, run_location: str, model_location: str, model_id: str | None = None) -> None:
+        with tempfile.TemporaryDirectory(prefix="plystack-") as temporary:
+            artifacts, model = Path(temporary, "artifacts"), Path(temporary, "model")
+            shutil.copytree(self.folder.run, artifacts / RESULT)
+            if self.folder.report.is_dir():
+                shutil.copytree(self.folder.report, artifacts / "report")
+            tuning_table(self.result).to_json(artifacts / _TUNING_TABLE, orient="split", index=False)
+            write_model(model, self.folder.model, self.predictor, run_id, model_id)
+            upload(self.store, artifacts, run_location)
+            upload(self.store, model, model_location)
+
+    def _experiment(self, client: MlflowClient) -> str:
+        name, artifacts = self.result.name, self.store.artifacts
+        if client.get_experiment_by_name(name) is None:
+            location = artifacts and (artifacts / escaped(name)).as_uri()
+            tags = {EXPERIMENT_TAG: name, "mlflow.experimentKind": "custom_model_development"}
+            with _unless_it_exists():
+                client.create_experiment(name, location, tags)
+        experiment = client.get_experiment_by_name(name)
+        if experiment.lifecycle_stage == "deleted":  # it keeps its name, so no other can take its place
+            client.restore_experiment(experiment.experiment_id)
+        return str(experiment.experiment_id)
+
+    def _description(self) -> str:
+        data = self.result.dataset
+        rows = "synthetic rows" if self.result.settings.data.synthetic else "rows"
+        scores = ", ".join(f"{key} {value:.4g}" for key, value, _ in headline(self.result)[:2])
+        return f"Trained on {len(data.inputs)} {rows} in {data.grouping.count} groups. Held out: {scores}."
+
+
+@contextmanager
+def _unless_it_exists() -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
