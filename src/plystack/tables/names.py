@@ -1,5 +1,6 @@
 """When two spellings mean the same column or the same label."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from numbers import Real
@@ -36,3 +37,12 @@ def find_column(name: str, columns: Iterable[str], place: str = "The table") -> 
     if found is None:
         raise PlystackError(f'{place} has no column "{name}". {suggestion(name, columns)}')
     return found
+
+
+def label_key(label: str) -> str:
+    """What the spellings of one label share: Steel, "steel." and STEEL; CEM I and CEMI; 42.5 and 42,50."""
+    key = folded(unicodedata.normalize("NFKC", label))
+    if decimal := re.fullmatch(r"(-?\d+)[.,](\d+)", key):
+        return f"{decimal[1]}.{decimal[2]}".rstrip("0").rstrip(".")
+    key = re.sub(r"(?<!\d) | (?!\d)", "", key) if " " in key else key
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
