@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plystack.cli.options import add_columns, add_reading, data_choices
-from plystack.cli.outcome import Outcome, aligned
+from plystack.cli.outcome import Outcome
 from plystack.errors import PlystackError, quoted
+from plystack.text import aligned
 
 if TYPE_CHECKING:
     from plystack.tables.correlation import Correlations
@@ -46,7 +47,10 @@ def run(args: Namespace) -> Outcome:
     correlations = found.correlations() if has_number_target or args.plot else None
     if correlations and has_number_target:
         data["correlations"] = _with_targets(correlations, data["targets"])
-        parts += [_correlation_text(target, data["correlations"], correlations.level) for target in data["targets"]]
+        parts += [
+            _correlation_text(target, data["correlations"], correlations.level, args.log_target)
+            for target in data["targets"]
+        ]
     if correlations and args.plot:
         save_heat_map(correlations, args.plot)
         parts.append(f"Drew {args.plot}")
@@ -122,12 +126,12 @@ def _with_targets(correlations: "Correlations", targets: list[str]) -> list[dict
     ]
 
 
-def _correlation_text(target: str, pairs: list[dict[str, Any]], level: float) -> str:
+def _correlation_text(target: str, pairs: list[dict[str, Any]], level: float, logged: bool) -> str:
     methods = ("Pearson", "Spearman", "Kendall")
     own = sorted((pair for pair in pairs if pair["target"] == target), key=lambda pair: -abs(pair["spearman"]["value"]))
     rows = [
         (pair["input"], *("{value:+.2f} ({lower:+.2f}, {upper:+.2f})".format(**pair[name.lower()]) for name in methods))
         for pair in own
     ]
-    title = f'Correlation with "{target}" ({level:.0%} confidence interval)'
+    title = f'Correlation with {"log10 of " * logged}"{target}" ({level:.0%} confidence interval)'
     return f"{title}\n{aligned([('input', *methods), *rows])}" if rows else ""

@@ -157,7 +157,7 @@ def _checked_derived(derived: Sequence[DerivedInput], inputs: pd.DataFrame, tabl
         if matching_column(item.name, taken):
             raise PlystackError(f'There is a column "{item.name}" already. Give the derived input another name.')
         taken.append(item.name)
-        formula = Expression.parse(item.formula, inputs)
+        formula = Expression.parse(item.formula, inputs.columns)
         labels = [name for name in formula.columns if inputs[name].dtype.kind != "f"]
         if labels:
             raise PlystackError(f'"{item.formula}" needs numbers, and {quoted(labels)} holds labels.')

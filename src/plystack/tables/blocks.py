@@ -5,6 +5,7 @@ import numpy as np
 from plystack.errors import quoted
 from plystack.tables.cells import Cells, Grid
 from plystack.tables.header import Header
+from plystack.tables.notation import is_word
 from plystack.tables.roles import names_a_note, names_a_source, names_an_id
 
 _FEWEST_ROWS = 6
@@ -23,7 +24,7 @@ def filled_down(
     decisions = [f"Merged cells in {quoted(names[place] for place in origins)} count for each row."] if origins else []
     kept = slice(int(rows[0]), int(rows[-1]) + 1) if whole else rows
     cells = {place: grid.columns[place].take(origins.get(place, kept)) for place in names}
-    starts = _block_starts(cells, names, header)
+    starts = _block_starts(cells, names)
     for place, start in starts.items():
         cells[place] = cells[place].take(np.maximum.accumulate(np.where(start, np.arange(len(rows)), 0)))
     if starts:
@@ -32,25 +33,24 @@ def filled_down(
     return {names[place]: column for place, column in cells.items()}, decisions
 
 
-def _block_starts(cells: dict[int, Cells], names: dict[int, str], header: Header) -> dict[int, np.ndarray]:
+def _block_starts(cells: dict[int, Cells], names: dict[int, str]) -> dict[int, np.ndarray]:
     """For each column to fill down, the rows that start its blocks."""
     sparse = {
         place: filled
         for place, column in cells.items()
         if len(column) >= _FEWEST_ROWS and column.text.null_count and not names_a_note(names[place])
-        if (filled := column.filled()).any() and filled.mean() <= 0.6
+        if (filled := column.filled())[0] and filled.mean() <= 0.7
     }
     starts: dict[int, np.ndarray] = {}
-    for order, place in enumerate(cells):
+    leading = True
+    for place, column in cells.items():
         named = names_an_id(names[place]) or names_a_source(names[place])
-        leads = (
-            place not in header.numeric
-            and all(left in starts or names_an_id(names[left]) for left in list(cells)[:order])
-            if place in sparse
-            else False
-        )
-        if place in sparse and (named or leads) and _labels_blocks(cells[place], sparse[place]):
-            starts[place] = sparse[place]
+        if place in sparse and (named or leading):
+            filled = sparse[place]
+            is_recipe = place + 1 in sparse and (sparse[place + 1] == filled).all() and _all_head_blocks(filled)
+            if is_recipe or _labels_blocks(column, filled, named):
+                starts[place] = filled
+        leading = leading and (named or place in starts)
     # What a mix is made of is often written once too, beside its name.
     for start in list(starts.values()):
         starts |= {
@@ -61,9 +61,18 @@ def _block_starts(cells: dict[int, Cells], names: dict[int, str], header: Header
     return starts
 
 
-def _labels_blocks(column: Cells, filled: np.ndarray) -> bool:
-    """A column of labels with true gaps repeats a label on the next row; one that heads blocks has no need to."""
-    places = np.flatnonzero(filled)
-    labels = column.take(places).strings().to_numpy()
-    blocks = np.count_nonzero(np.diff(places, append=len(filled)) > 1)
-    return bool(filled[0] and blocks >= max(2, len(places) / 2) and np.mean(labels[1:] == labels[:-1]) <= 0.1)
+def _block_count(filled: np.ndarray) -> int:
+    return int(np.count_nonzero(filled[:-1] & ~filled[1:]))
+
+
+def _all_head_blocks(filled: np.ndarray) -> bool:
+    """As gaps that fall by chance do not."""
+    return _block_count(filled) >= max(3, 0.9 * filled.sum())
+
+
+def _labels_blocks(column: Cells, filled: np.ndarray, named: bool) -> bool:
+    """A column of labels with true gaps repeats its labels; one that heads blocks has no need to."""
+    labels = column.take(np.flatnonzero(filled)).strings().to_numpy()
+    if _block_count(filled) < max(2, len(labels) / 2) or np.mean(labels[1:] == labels[:-1]) > 0.1:
+        return False
+    return named or (is_word(labels[0]) and (len(set(labels)) >= 0.8 * len(labels) or _all_head_blocks(filled)))

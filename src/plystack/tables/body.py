@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow.compute as pc
@@ -84,19 +85,23 @@ def _repeated_headers(grid: Grid, header: Header) -> list[int]:
 
 
 def _next_table(grid: Grid, header: Header, rows: np.ndarray) -> int | None:
-    """Where, after an empty row, new headings stand over more numbers."""
+    """Where, after an empty row, new headings stand over more numbers, or the rows outgrow the header."""
     starts = np.flatnonzero(np.diff(rows) > 1)[:200] + 1
+    nameless = [place for place, name in header.names.items() if not name] if len(starts) else []
+    spare = [place for place in nameless if not grid.columns[place].filled()[rows[: starts[0]]].any()]
     near = np.unique(np.minimum(starts[:, None] + np.arange(4), len(rows) - 1))
     text = dict(zip(near, grid.rows(rows[near]), strict=True))
     for start in starts:
         block = [text[at] for at in range(start, min(start + 4, len(rows)))]
+        if len(block) > 2 and len(spare) > 1 and all(row[place] for row in block[:3] for place in spare):
+            return int(rows[start])
         for at, row in enumerate(block[:-1]):
             if any(is_number_like(row[place]) for place in header.numeric):
                 break
             words = {row[place] for place in header.numeric if is_word(row[place])}
-            if len(words) >= min(2, len(header.numeric)) and sum(map(bool, row)) > 1:
-                if words and any(map(is_number_like, block[at + 1])):
-                    return int(rows[start])
+            has_headings = len(words) >= (2 if len(header.numeric) > 1 else 1) and sum(map(bool, row)) > 1
+            if has_headings and any(map(is_number_like, block[at + 1])):
+                return int(rows[start])
     return None
 
 
@@ -119,7 +124,7 @@ def _notes(grid: Grid, header: Header, rows: np.ndarray) -> np.ndarray:
         cells = [(place, cell) for place, cell in enumerate(text[at]) if cell]
         if not cells:
             continue
-        place, first = cells[0]
+        first = cells[0][1]
         numbers = sum(place in header.numeric and is_number_like(cell) for place, cell in cells)
         prose = is_word(first) and bool(_NOTE.match(first))
         short = 2 * len(cells) <= width or (len(cells) == 1 and width > 1)
@@ -176,14 +181,15 @@ def _check_flat(grid: Grid, header: Header, rows: np.ndarray, header_stated: boo
     across = sorted(
         {merge.top for merge in grid.merges if merge.left < merge.right and merge.top in kept},
     )
-    if len(across) > max(1, 0.1 * len(rows)):
+    if len(across) > (0 if header.row is None else max(1, 0.1 * len(rows))):
         raise not_flat(grid, f"cells are merged across columns in {rows_text(np.array(across) + 1)}")
     used = [place for place, cells in enumerate(grid.columns) if cells.filled()[rows].mean() > 0.2]
     nameless = [place for place in used if not header.names[place]]
     if len(nameless) > max(1, 0.4 * len(used)):
         raise not_flat(grid, f"{len(nameless)} of its {len(used)} columns have no name in row {(header.row or 0) + 1}")
-    for left, right in zip(used, used[1:], strict=False):
+    lowest = {place: header.aliases[place][1] for place in used if place in header.aliases}
+    for left, right in pairwise(used):
         if right > left + 1 and not any(header.names[place] for place in range(left + 1, right)):
-            names = [{header.names[place] for place in used if (place <= left) == side} for side in (True, False)]
-            if len((names[0] & names[1]) - {""}) >= 2:
+            sides = [{name for place, name in lowest.items() if (place <= left) == side} for side in (True, False)]
+            if len((sides[0] & sides[1]) - {""}) >= 2:
                 raise not_flat(grid, f"a second table with the same headings starts in column {right + 1}")

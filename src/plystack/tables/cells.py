@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime, time
 from decimal import Decimal
 from functools import cached_property
-from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plystack.tables.limits import check_shape
+_PADDING = " \t\r\n\0\x1a\u00a0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+UNCALCULATED = "#FORMULA!"  # stands for a formula that was saved without its result
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,13 @@ class Cells:
         """Every cell as text, stored numbers too."""
         if self.stored is None:
             return self.text
-        return pc.coalesce(self.text, pa.array(self.stored, from_pandas=True).cast(pa.string()))
+        numbers = pa.array(self.stored, from_pandas=True).cast(pa.string())
+        long = (np.abs(self.stored) >= 1e9) & (np.abs(self.stored) < 2**53) & (self.stored == np.floor(self.stored))
+        if long.any():  # Arrow would give these an exponent
+            numbers = pc.if_else(
+                long, pa.array(np.where(long, self.stored, 0).astype(np.int64)).cast(pa.string()), numbers
+            )
+        return pc.coalesce(self.text, numbers)
 
 
 @dataclass(frozen=True)
@@ -96,19 +102,9 @@ class Grid:
         return [[" ".join(cell.split()) if cell else "" for cell in row] for row in zip(*columns, strict=True)]
 
 
-def columns_of(rows: Sequence[Sequence[object]], source: str, only_text: bool = False) -> tuple[Cells, ...]:
-    check_shape(source, len(rows), max(map(len, rows), default=0))
-    if not only_text:
-        return tuple(Cells.of(values) for values in zip_longest(*rows))
-    return tuple(Cells(without_blanks(pa.chunked_array([values], pa.string()))) for values in zip_longest(*rows))
-
-
 def without_blanks(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    trimmed = pc.utf8_trim(text, PADDING)
+    trimmed = pc.utf8_trim(text, _PADDING)
     return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
-
-
-PADDING = " \t\r\n\0\x1a\u00a0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
 def _is_number(value: object) -> bool:
@@ -122,4 +118,4 @@ def _text(value: object) -> str | None:
         return "TRUE" if value else "FALSE"
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
-    return None if value is None else str(value).strip(PADDING) or None
+    return None if value is None else str(value).strip(_PADDING) or None

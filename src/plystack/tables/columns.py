@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -12,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plystack.errors import quoted
-from plystack.tables.cells import Cells, without_blanks
-from plystack.tables.names import folded
+from plystack.tables.cells import UNCALCULATED, Cells, without_blanks
+from plystack.tables.names import folded, label_key
 from plystack.tables.notation import LABEL_GAPS, NUMBER_GAPS, Notation, Quantity, is_inexact, is_number_like, quantity
 
 _PROBE = 200
@@ -54,13 +55,14 @@ def judged(cells: Cells, notation: Notation) -> Column:
     words = ~like & ~gaps
     stored = np.empty(0) if cells.stored is None else cells.stored[~np.isnan(cells.stored)]
     numbers, kinds_of_number = counts[like].sum() + len(stored), like.sum() + len(np.unique(stored))
-    # Among the names of fabrics, 0 is the label for none.
-    only_zero = not stored.any() and all(text == "0" for text in np.array(spellings, dtype=object)[like])
     mostly = numbers >= counts[words].sum() or kinds_of_number >= max(5, 3 * words.sum())
-    if numbers and mostly and not (only_zero and counts[words].sum() > 1):
+    # Among the names of fabrics, 0 is just another label. Typos, unlike names, do not recur.
+    among_names = max(2, kinds_of_number) <= np.count_nonzero(counts[words] >= max(3, 0.02 * numbers))
+    only_zero = not stored.any() and set(compress(spellings, like)) <= {"0"} and counts[words].sum() > 1
+    if numbers and mostly and not among_names and not only_zero:
         column = as_numbers(cells, notation)
         # Classes such as "0-5", "5-10" and ">10" hold no exact number at all.
-        if column.values.notna().any() or any(map(quantity, spellings)):
+        if column.values.notna().any() or any(quantity(text) or text.startswith("#") for text in spellings):
             return column
     labels = as_labels(cells, notation)
     if labels.values.isna().all():
@@ -134,13 +136,6 @@ def as_labels(cells: Cells, notation: Notation) -> Column:
     return Column("category", _series(values), notes=tuple(notes))
 
 
-def label_key(label: str) -> str:
-    """What two spellings of one label share: neither case, spacing, letter width nor a full stop after a word."""
-    key = unicodedata.normalize("NFKC", label).casefold()
-    key = re.sub(r"(?<!\d) | (?!\d)", "", key) if " " in key else key
-    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
-
-
 def _tidy(text: str) -> str:
     whole = _WHOLE.fullmatch(text)
     return whole[1] if whole else " ".join(unicodedata.normalize("NFC", text).split())
@@ -152,11 +147,12 @@ def _plain_numbers(cells: Cells, notation: Notation) -> Column | None:
     if text.null_count == len(text):
         values = np.full(len(text), np.nan) if cells.stored is None else cells.stored
     else:
-        if cells.stored is not None or notation.points_in_doubt:
+        has_commas = notation.decimal == ","
+        if cells.stored is not None:
             return None
-        if notation.decimal == ",":
-            if pc.any(pc.match_substring(text, ".")).as_py():
-                return None
+        if (has_commas or notation.points_in_doubt) and pc.any(pc.match_substring(text, ".")).as_py():
+            return None
+        if has_commas:
             text = pc.replace_substring(text, ",", ".")
         converted = _converted(text)
         if converted is None:
@@ -234,6 +230,8 @@ def _number_notes(read: dict[str, Quantity], gaps: set[str], mark: str | None, f
 
 
 def _not_a_number(text: str) -> str:
+    if text == UNCALCULATED:
+        return "has no saved result. Open the workbook in a spreadsheet and save it, to calculate its formulas."
     if text.startswith("#"):
         return "is a spreadsheet's error, not a number. Correct the formula, or leave the cell empty."
     if "inf" in text.casefold()[:4] or "∞" in text:

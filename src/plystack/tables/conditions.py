@@ -7,8 +7,9 @@ from functools import reduce
 import numpy as np
 
 from plystack.errors import PlystackError
-from plystack.tables.columns import as_numbers, label_key
+from plystack.tables.columns import as_numbers
 from plystack.tables.expression import calculated, check_arithmetic, syntax_tree
+from plystack.tables.names import label_key
 from plystack.tables.table import Table
 
 _ORDERINGS: dict[type, Callable[..., np.ndarray]] = {
@@ -32,7 +33,7 @@ def rows_where(table: Table, text: str) -> np.ndarray:
         match left, right:
             case (ast.Name(name), ast.Constant(str(label))) | (ast.Constant(str(label)), ast.Name(name)):
                 labels = table.labels(name).fillna("")
-                same = [own for own in labels.unique() if label_key(own) == label_key(label.strip())]
+                same = [own for own in labels.unique() if label_key(own) == label_key(label)]
                 return labels.isin(same).to_numpy()
             case ast.Name(one), ast.Name(other) if table.columns[one].kind == "category":
                 return (table.labels(one).str.casefold() == table.labels(other).str.casefold()).to_numpy()

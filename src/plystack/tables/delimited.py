@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +13,15 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from plystack.errors import PlystackError
-from plystack.tables.cells import Cells, Grid, columns_of, without_blanks
+from plystack.tables.cells import Cells, Grid, without_blanks
 from plystack.tables.limits import check_shape
 from plystack.tables.notation import is_number_like
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # the first wins a tie
-# What spreadsheets and instruments save text in.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
+# Other code pages cannot be told from these by the few letters in a header: N/mm² would turn Cyrillic.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SAMPLE_BYTES = 300_000
+_BATCH_ROWS = 5_000
 _LARGE_BYTES = 1_000_000
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t;|, ])"?[\t;|,]*(?=[\r\n])')
 
@@ -35,31 +37,32 @@ def read_delimited(data: bytes, source: str, encoding: str | None) -> Grid:
     columns = _read_regular(data, sample, separator, source) if len(data) > _LARGE_BYTES else None
     counts = None
     if columns is None:
-        records = _records(data.decode(), separator, source)
-        columns, counts = columns_of(records, source, only_text=True), np.array([len(row) for row in records])
+        columns, counts = _read_ragged(data, separator, source)
     if b"'" in data:
         # The apostrophe that keeps text from becoming a formula is no part of the text.
         columns = tuple(Cells(pc.replace_substring_regex(cells.text, r"^'('*[-=+@])", r"\1")) for cells in columns)
     how = f"separated by {SEPARATORS[separator]}" if separator else "in one column"
-    return Grid(columns, source, (f"Text in {encoding}, {how}.",), separator=separator, field_counts=counts)
+    doubt = " If letters look wrong, give --encoding." if encoding == "Windows-1252" else ""
+    return Grid(columns, source, (f"Text in {encoding}, {how}.{doubt}",), separator=separator, field_counts=counts)
 
 
 def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, str]:
-    if encoding is None:
-        from charset_normalizer import from_bytes
+    if encoding is None and data.isascii() and b"\0" not in data:
+        return data, "ascii"
+    import chardet
 
-        best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5, preemptive_behaviour=False).best()
-        if best is None:
-            raise PlystackError(f"{source} is no table that can be read. If it is text, give its --encoding.")
-        encoding = best.encoding.replace("_", "-")
+    encoding = (
+        encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    )
     try:
-        if encoding != "utf-8" or not data.isascii():
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
+        return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
     except LookupError:
-        raise PlystackError(f'"{encoding}" is no known encoding. Try utf-8, cp1252 or utf-16.') from None
-    except UnicodeError as error:
-        raise PlystackError(f"{source} is not text in {encoding} ({error}). Give another --encoding.") from None
-    return data, encoding
+        raise PlystackError(f'"{encoding}" is no known encoding. Try utf-8, cp1252 or gbk.') from None
+    except UnicodeError:
+        raise PlystackError(
+            f"{source} is not text in {encoding}, nor a workbook. If it is text, give its --encoding, such as cp1252 "
+            "or gbk, or save it as CSV UTF-8."
+        ) from None
 
 
 def _separator(sample: str) -> str | None:
@@ -113,23 +116,34 @@ def _read_regular(data: bytes, sample: str, separator: str | None, source: str) 
     return tuple(Cells(without_blanks(text) if padded else text) for text in table.columns)
 
 
-def _records(text: str, separator: str | None, source: str) -> list[list[str]]:
-    if separator == " ":
-        return _aligned_records(text)
-    mark = re.escape(separator or "\n")
-    text = re.sub(rf'(?<=") +(?={mark}|\r|\n|$)', "", text) if '" ' in text else text
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator or "\x1f", skipinitialspace=True, strict=True
-    )
-    records: list[list[str]] = []
+def _read_ragged(data: bytes, separator: str | None, source: str) -> tuple[tuple[Cells, ...], np.ndarray]:
+    """The columns, and how many fields each row has. Only one batch of rows is held as Python strings."""
+    records = iter(_aligned_records(data.decode())) if separator == " " else _records(data, separator, source)
+    chunks: list[list[pa.Array]] = []
+    counts: list[int] = []
+    while batch := list(islice(records, _BATCH_ROWS)):
+        width = max(len(chunks), *map(len, batch))
+        check_shape(source, len(counts) + len(batch), width)
+        chunks += [[pa.nulls(len(counts), pa.string())] for _ in range(width - len(chunks))]
+        for column, cells in zip_longest(chunks, zip_longest(*batch)):
+            column.append(pa.array(cells or [None] * len(batch), pa.string()))
+        counts += map(len, batch)
+    return tuple(Cells(without_blanks(pa.chunked_array(column))) for column in chunks), np.array(counts)
+
+
+def _records(data: bytes, separator: str | None, source: str) -> Iterator[list[str]]:
+    separator = separator or "\x1f"
+    data = re.sub(rb'" +(?=[\r\n%b]|$)' % re.escape(separator).encode(), b'"', data)
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    row = 1
     try:
-        records.extend(reader)
+        for record in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            yield record
+            row += 1
     except csv.Error:
         raise PlystackError(
-            f"{source}, row {len(records) + 1}: a cell opens with a quotation mark and does not end with one. "
-            "Close or remove it."
+            f"{source}, row {row}: a cell opens with a quotation mark and does not end with one. Close or remove it."
         ) from None
-    return records
 
 
 def _aligned_records(text: str) -> list[list[str]]:

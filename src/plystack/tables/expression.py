@@ -28,6 +28,7 @@ _TOKEN = re.compile(
 )
 _SIGNS = {"=": "==", "^": "**", "#": "?"}  # to Python, # would start a comment and hide the rest
 _LONGEST = 1000
+_MOST_PARTS = 300  # far inside Python's limit on recursion
 _BACKTICKS = "Put a name with spaces or symbols in backticks: `Fly ash` / Cement."
 
 
@@ -83,7 +84,10 @@ def syntax_tree(text: str, columns: Iterable[str]) -> tuple[ast.expr, tuple[str,
     except (SyntaxError, RecursionError):
         raise PlystackError(f'"{text}" cannot be read as a formula. {_BACKTICKS}') from None
     real = {placeholder: column for column, placeholder in used.items()}
-    for node in ast.walk(tree):
+    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
+    if len(nodes) > _MOST_PARTS:
+        raise PlystackError(f'"{text[:40]}..." has too many parts. The limit is {_MOST_PARTS}.')
+    for node in nodes:
         if isinstance(node, ast.Name):
             node.id = real.get(node.id, node.id)
     return tree, tuple(used)

@@ -1,6 +1,7 @@
 """Which rows are one material, and so must never be on both sides of a split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ from plystack.errors import quoted
 from plystack.tables.dataset import Grouping
 
 FEWEST_GROUPS = 10  # two for each of five folds
-_FEWEST_BLOCK_ROWS = 5
+_FEWEST_BLOCK_ROWS = 3
 _PAIRS = 2000
+_IDENTICAL = "rows with identical inputs"
 
 
 def group_codes(frame: pd.DataFrame, labels: np.ndarray | None) -> np.ndarray:
@@ -29,19 +31,19 @@ def group_codes(frame: pd.DataFrame, labels: np.ndarray | None) -> np.ndarray:
 
 
 def identical_rows(inputs: pd.DataFrame) -> Grouping:
-    return Grouping(group_codes(inputs, None), (), "rows with identical inputs")
+    return Grouping(group_codes(inputs, None), (), _IDENTICAL)
 
 
 def named_groups(inputs: pd.DataFrame, columns: pd.DataFrame) -> Grouping:
     labels = np.where(columns.isna().all(axis=1), np.nan, group_codes(columns, None))
-    return Grouping(group_codes(inputs, labels), tuple(columns), f"rows alike in {quoted(columns)}")
+    return Grouping(group_codes(inputs, labels), tuple(columns.columns), f"rows alike in {quoted(columns)}")
 
 
 def found_groups(inputs: pd.DataFrame) -> tuple[Grouping, str]:
     """The repeated specimens in a table, and a sentence that says what was found."""
-    names, keys = list(inputs), _keys(inputs)
+    names, keys = list(inputs.columns), _keys(inputs)
     whole = keys.sum(axis=0)
-    identical = Grouping(_numbered(whole), (), "rows with identical inputs")
+    identical = Grouping(_numbered(whole), (), _IDENTICAL)
     counts = [len(pd.unique(whole - key)) for key in keys]
     swept = len(counts) - 1 - int(np.argmin(counts[::-1]))  # test conditions tend to stand after the recipe
     others = tuple(name for name in names if name != names[swept])
@@ -51,7 +53,7 @@ def found_groups(inputs: pd.DataFrame) -> tuple[Grouping, str]:
     block = _constant_block(inputs, keys, distinct)
     # A block must add much to what one swept input explains: it also joins rows that merely share a few values.
     if block and (not is_swept or not _suffices(sweep) or 3 * block.count <= sweep.count):
-        return block, f"{quoted(block.columns, 8)} stay the same over many rows while the other inputs vary."
+        return block, f"{len(block.columns)} inputs stay the same over many rows while the others vary."
     if is_swept and _suffices(sweep):
         return sweep, f'"{names[swept]}" is swept: of all inputs, leaving it aside makes the most rows alike.'
     if is_swept:
@@ -73,32 +75,38 @@ def _constant_block(inputs: pd.DataFrame, keys: np.ndarray, distinct: np.ndarray
     order = np.random.default_rng(0).permutation(distinct)
     sample = keys[:, order[:_PAIRS]]
     by_chance = np.array([np.square(np.unique(key, return_counts=True)[1] / len(key)).sum() for key in sample])
-    blocks: dict[tuple[int, ...], None] = {}
-    for first, second in _likely_pairs(keys, distinct, order, by_chance):
-        agreement = (keys[:, first] == keys[:, second]).mean(axis=1)
-        blocks[tuple(np.flatnonzero((agreement - by_chance >= 0.7 * (1 - by_chance)) & (by_chance < 1)))] = None
-    found = []
-    for places in blocks:
-        if 2 <= len(places) < len(keys):
-            columns = tuple(inputs.columns[list(places)])
-            grouping = Grouping(_numbered(keys[list(places)].sum(axis=0)), columns, f"rows alike in {quoted(columns)}")
-            sizes = np.bincount(grouping.codes[distinct])
-            is_even = np.median(sizes) >= _FEWEST_BLOCK_ROWS and sizes.max() <= 0.2 * len(distinct)
-            if is_even and _suffices(grouping) and _describes(inputs, grouping):
-                found.append(grouping)
-    # Where materials are crossed with a fixed set of conditions, the material is what the file keeps together.
-    return max(found, key=lambda block: (np.mean(np.diff(block.codes) == 0) > 0.5, len(block.columns)), default=None)
+    agreements = [
+        (keys[:, first] == keys[:, second]).mean(axis=1)
+        for first, second in _likely_pairs(keys, distinct, order, by_chance)
+    ]
+    # The second pass allows for pairs that straddle two materials.
+    for least in (0.95, 0.6):
+        blocks = dict.fromkeys(
+            tuple(np.flatnonzero((agreement - by_chance >= least * (1 - by_chance)) & (by_chance < 1)))
+            for agreement in agreements
+        )
+        found = []
+        for places in (list(places) for places in blocks if 2 <= len(places) < len(keys)):
+            columns = tuple(inputs.columns[np.array(places)])
+            block = Grouping(_numbered(keys[places].sum(axis=0)), columns, f"rows alike in {quoted(columns, 8)}")
+            sizes = np.bincount(block.codes[distinct])
+            is_even = np.median(sizes) >= _FEWEST_BLOCK_ROWS and sizes.max() <= 0.25 * len(distinct)
+            if is_even and _suffices(block) and _describes(inputs, block):
+                found.append(block)
+        if found:
+            # Where materials are crossed with fixed conditions, the material is what the file keeps together.
+            return max(found, key=lambda block: (np.mean(np.diff(block.codes) == 0) > 0.5, len(block.columns)))
+    return None
 
 
 def _likely_pairs(
     keys: np.ndarray, distinct: np.ndarray, order: np.ndarray, by_chance: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Pairs of rows that may be one material: neighbours in the file, then rows that share a rare value."""
-    at = np.unique(np.linspace(0, len(distinct) - 2, _PAIRS).astype(int))
-    at = at if len(distinct) <= _PAIRS else np.random.default_rng(0).choice(len(distinct) - 1, _PAIRS, replace=False)
+    at = np.random.default_rng(0).permutation(len(distinct) - 1)[:_PAIRS]
     yield distinct[at], distinct[at + 1]
     repeating = (place for place in np.argsort(by_chance) if len(pd.unique(keys[place, order])) * 3 <= len(order))
-    for _, place in zip(range(10), repeating, strict=False):
+    for place in islice(repeating, 10):
         rows = order[np.argsort(keys[place, order], kind="stable")]
         same = np.flatnonzero(keys[place, rows[1:]] == keys[place, rows[:-1]])
         same = same[:: max(1, len(same) // _PAIRS)]
@@ -128,5 +136,5 @@ def _keys(frame: pd.DataFrame) -> np.ndarray:
     return keys
 
 
-def _numbered(keys: Sequence[int] | np.ndarray) -> np.ndarray:
-    return pd.factorize(np.asarray(keys))[0]
+def _numbered(keys: np.ndarray) -> np.ndarray:
+    return pd.factorize(keys)[0]

@@ -8,7 +8,7 @@ from statistics import median
 
 from plystack.errors import PlystackError, quoted
 from plystack.tables.cells import Grid
-from plystack.tables.columns import label_key
+from plystack.tables.names import label_key
 from plystack.tables.notation import is_gap, is_number_like, is_unit, is_word, quantity
 
 _SAMPLE_CELLS = 10_000
@@ -21,7 +21,7 @@ class Header:
     first_data_row: int
     names: dict[int, str]  # by the column's place; "" where the header is empty
     numeric: frozenset[int]  # the columns whose first rows are mostly numbers
-    aliases: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    aliases: dict[int, tuple[str, ...]] = field(default_factory=dict)  # with its heading, without, and with its unit
     decisions: tuple[str, ...] = ()
 
 
@@ -83,7 +83,11 @@ def _row_holding(top: _Top, wanted: Sequence[str]) -> int | None:
     # Names such as 1 and 2 also turn up among the data.
     only_numbers = all(map(is_number_like, wanted))
     rows = top.rows[: int(len(keys) >= 3)] if only_numbers else top.rows
-    holding = [at for at, row in enumerate(rows) if keys <= set(map(label_key, row)) and top.is_wide(row, 0.5)]
+    holding = [
+        at
+        for at, row in enumerate(rows)
+        if keys <= set(map(label_key, row)) and top.is_wide(row, 0.5) and (not at or top.words(row))
+    ]
     return holding[0] if len(holding) == 1 and (len(keys) > 1 or top.is_wide(top.rows[holding[0]], 1)) else None
 
 
@@ -229,12 +233,14 @@ def _role_under_header(top: _Top, row: Sequence[str]) -> str | None:
     cells = [cell for cell in row if cell]
     if all(_RULE.fullmatch(cell) for cell in cells):
         return "a rule"
+    if len(cells) > 1 and all(cell.strip("[]()") in ("-", "–", "—") for cell in cells):
+        return "units"
     words = top.words(row)
     if not words or 4 * top.numbers(row) > len(words):
         return None
     if 2 * sum(map(is_unit, words)) >= len(words):
         return "units"
-    return "more names" if len(set(words)) >= 3 and len(words) >= 0.8 * len(top.numeric) else None
+    return "more names" if len(set(words)) > 1 and len(words) >= max(3, 0.8 * len(top.numeric)) else None
 
 
 def _above(top: _Top, first: int) -> list[str]:

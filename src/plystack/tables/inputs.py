@@ -1,6 +1,6 @@
 """Which columns are inputs: none that merely names a row, and none that gives the target away."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,11 @@ def reason_to_leave_out(table: Table, name: str, as_labels: bool) -> str | None:
     values = (column.values if is_number else table.labels(name)).dropna()
     if values.empty:
         return "empty"
-    if is_number and values.min() == values.max():
-        return "constant"
+    # One value on some rows and nothing on the others, as a tick for "has fibres", tells them apart.
+    if values.min() == values.max() and not 0.1 <= len(values) / len(table.row_numbers) <= 0.8:
+        return "constant" if len(values) == len(table.row_numbers) else "constant, where not empty"
     if is_number:
         reason = _reason_for_numbers(name, values.to_numpy(), len(table.row_numbers))
-    elif values.nunique() == 1:
-        return "constant"
     else:
         reason = None if as_labels else _reason_for_labels(name, values, is_faulty=bool(column.fault))
     return reason or ("no name in the header" if name in table.unnamed else None)
@@ -48,7 +47,7 @@ def _reason_for_numbers(name: str, values: np.ndarray, rows: int) -> str | None:
             return "row numbers"
     if roles.names_an_id(name) and levels >= min(_MANY_LABELS, rows / 2):
         return "an id"
-    if roles.names_a_source(name) and levels >= 3 and values.max() <= 10 * rows:
+    if roles.names_a_source(name) and levels >= 3 and 0 <= values.min() <= 10:
         return "the number of a source, which is no amount"
     return None
 
@@ -76,19 +75,16 @@ def check_for_copies(inputs: pd.DataFrame, targets: Targets, chosen: Collection[
         copies = [str(name) for name, values in inputs.items() if is_copy(values, outcome)]
         unasked = [name for name in copies if name not in chosen]
         if unasked:
+            drops = " ".join(f'--drop "{name}"' for name in unasked)
             raise PlystackError(
                 f"{quoted(unasked)} {'is a near-copy' if len(unasked) == 1 else 'are near-copies'} of the target "
                 f'"{target}", so a model would score well and predict nothing. Leave out what is a result of the same '
-                f"test ({_options('--drop', unasked)}), or keep what is known before it ({_options('--keep', unasked[:1])})."
+                f"test ({drops}), or --keep what is known before it."
             )
         if copies:
             message = f'Kept {quoted(copies)} as asked, though nearly equal to the target "{target}".'
             findings.append(Finding("near_copy", message, tuple(copies)))
     return findings
-
-
-def _options(flag: str, names: Sequence[str]) -> str:
-    return " ".join(f'{flag} "{name}"' for name in names)
 
 
 def _copies_number(values: pd.Series, outcome: pd.Series) -> bool:
@@ -102,7 +98,7 @@ def _copies_number(values: pd.Series, outcome: pd.Series) -> bool:
     if len(x) < 8 or not x.std() or not y.std():
         return False
     slope = np.mean((x - x.mean()) * (y - y.mean())) / x.var()
-    if abs(slope - 1) <= 0.1 and abs(np.mean(y - x)) <= 0.1 * y.std() and np.std(y - x) <= 0.25 * y.std():
+    if abs(slope - 1) <= 0.1 and abs(np.mean(y - x)) <= 0.15 * y.std() and np.std(y - x) <= 0.3 * y.std():
         return True
     factors = np.concatenate([_UNIT_FACTORS, 1 / _UNIT_FACTORS])
     near = factors[np.abs(slope / factors - 1) < 0.01]

@@ -32,6 +32,7 @@ _UNIT_CELL = re.compile(rf"{_UNITS}|\(.*\)|\[.*\]|[CFMt]|(?i:units?:?|ratio|text
 _AFTER_NUMBER = re.compile(rf"(?:1/)?{_UNITS}|/s")
 
 _DIGITS = r"[-+]?(?:\d[\d.,' ]*\d|\d[.,]?|[.,]\d+)(?:[eE][-+]?\d+)?"
+_ORDINARY = re.compile(r"-?\d+(?:[.,]\d+)?")
 _QUANTITY = re.compile(
     rf"(?P<money>[$€£] ?)?(?P<digits>{_DIGITS})(?: ?[x×*·] ?10\^(?P<power>[-+]?\d{{1,3}}))?"
     rf"(?P<spread> ?%? ?\(?(?:±|\+/-|\+-|\$?\\pm\$?) ?(?:{_DIGITS})?\)?)? ?(?P<unit>\D.{{0,15}})?"
@@ -81,7 +82,7 @@ def is_inexact(text: str) -> bool:
 
 
 def is_number_like(text: str) -> bool:
-    return quantity(text) is not None or is_inexact(text)
+    return bool(_ORDINARY.fullmatch(text)) or quantity(text) is not None or is_inexact(text)
 
 
 def is_gap(text: str) -> bool:
@@ -89,7 +90,7 @@ def is_gap(text: str) -> bool:
 
 
 def is_word(text: str) -> bool:
-    return not is_gap(text) and not is_number_like(text)
+    return not is_number_like(text) and not is_gap(text)
 
 
 def is_unit(text: str) -> bool:

@@ -1,6 +1,6 @@
 """What the audit reports and leaves to the user: replicates, rare classes, gaps, sentinels and sources."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def rare_classes(targets: Targets) -> list[Finding]:
     rare = counts[(counts < _RARE) | (counts < 0.01 * counts.sum())]
     shown = ", ".join(f'"{label}" ({count})' for label, count in rare.head(12).items())
     message = f"Classes with few rows: {shown}. Their scores are uncertain."
-    return [Finding("rare_class", message, tuple(targets.frame))] if len(rare) else []
+    return [Finding("rare_class", message, tuple(targets.frame.columns))] if len(rare) else []
 
 
 def gaps(frame: pd.DataFrame) -> list[Finding]:
@@ -68,7 +68,7 @@ def gaps(frame: pd.DataFrame) -> list[Finding]:
     return [Finding("gaps", message, tuple(counts.index))] if len(counts) else []
 
 
-def sentinels(frame: pd.DataFrame, targets: Iterable[str] = ()) -> list[Finding]:
+def sentinels(frame: pd.DataFrame, targets: Collection[str] = ()) -> list[Finding]:
     """Values such as -1 and 9999 that stand apart from a column's others."""
     columns: dict[float, list[str]] = {}
     for name, column in frame.items():

@@ -48,7 +48,7 @@ def read(
     check_size(name, len(data))
     if data.startswith(_WORKBOOKS):
         return _from_workbook(data, name, settings, wanted)
-    if data.startswith(b"PAR1") and not data[:100].isascii():
+    if data.startswith(b"PAR1\x15"):
         return _from_parquet(data, name, settings)
     for start, kind in _NO_TABLES.items():
         if data.startswith(start):
@@ -140,7 +140,7 @@ def _from_grid(grid: Grid, settings: ReadSettings, wanted: Sequence[str]) -> Tab
         body.rows + 1,
         (*grid.decisions, *header.decisions, *renamed, *body.decisions, *filled, *marks),
         notation,
-        aliases={name: header.aliases.get(place, ()) for place, name in names.items()},
+        aliases={name: (*header.aliases.get(place, ()), f"Unnamed: {place}") for place, name in names.items()},
         unnamed=frozenset(name for place, name in names.items() if not header.names[place]),
         possible_summaries=tuple(row + 1 for row in body.possible_summaries),
     )

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from plystack.tables.cells import Grid
 from plystack.tables.header import Header
-from plystack.tables.notation import quantity
+from plystack.tables.notation import is_number_like, quantity
 
 _STATISTICS: dict[str, Callable[[np.ndarray], float]] = {
     "mean|average|avg|ave|mittelwert|durchschnitt|moyenne|media|média|promedio|среднее|平均值?|평균": np.mean,
@@ -39,14 +40,15 @@ def find_summaries(grid: Grid, header: Header, rows: np.ndarray, searched_rows: 
         return [], []
     last = int(data[-1])
     uses: dict[tuple[int, str], list[int]] = {}
-    for row, label in labelled.items():
-        uses.setdefault(label, []).append(row)
+    for row, use in labelled.items():
+        uses.setdefault(use, []).append(row)
     certain: set[int] = set()
     for (place, label), own in uses.items():
         statistic = next(value for words, value in _STATISTICS.items() if re.fullmatch(_LABEL.format(words), label))
         tried = own[:5]
         proven = sum(_sums_up(grid, header, row, data[data < row], statistic) for row in tried)
-        if place in header.numeric or 2 * proven > len(tried):
+        leads = not any(map(is_number_like, grid.rows(own[:1])[0][:place]))
+        if (leads and place in header.numeric) or 2 * proven > len(tried):
             certain.update(own)
     for row in [*sorted(labelled), *sorted(labelled, reverse=True)]:
         if row - 1 in certain or row + 1 in certain:
@@ -73,18 +75,20 @@ def _labelled(grid: Grid, rows: np.ndarray) -> dict[int, tuple[int, str]]:
 
 def _sums_up(grid: Grid, header: Header, row: int, above: np.ndarray, statistic: Callable[[np.ndarray], float]) -> bool:
     """Whether most of the row's numbers are that statistic of all rows above, or of the block just above."""
-    if len(above) < 2 or len(above) > 20_000:
+    if not 2 <= len(above) <= 20_000 or not header.numeric:
         return False
     places = sorted(header.numeric)[-12:]
-    values = np.array([[_number(cells[place]) for place in places] for cells in grid.rows([*above, row])])
+    narrow = replace(grid, columns=tuple(grid.columns[place] for place in places))
+    text = narrow.rows([*above, row])
+    values = np.array([[_number(cell) for cell in cells] for cells in text])
     breaks = np.flatnonzero(np.diff(above) > 1)
-    own = grid.rows([row])[0]
+
     for block in (values[:-1], values[breaks[-1] + 1 if len(breaks) else 0 : -1]):
         matches = []
-        for column, stated, place in zip(block.T, values[-1], places, strict=True):
+        for column, stated, written in zip(block.T, values[-1], text[-1], strict=True):
             column = column[~np.isnan(column)]
             if len(column) > 1 and not np.isnan(stated) and np.ptp(column) > 0:
-                decimals = len(re.split("[.,]", own[place])[-1]) if re.search("[.,]", own[place]) else 0
+                decimals = len(written.replace(",", ".").partition(".")[2])
                 with np.errstate(all="ignore"):
                     matches.append(abs(statistic(column) - stated) <= 0.51 * 10.0**-decimals + 1e-6 * abs(stated))
         if matches and np.mean(matches) >= 0.7:

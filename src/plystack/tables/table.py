@@ -9,10 +9,14 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from plystack.errors import PlystackError, quoted, suggestion
+from plystack.parallel import map_threads
 from plystack.tables.cells import Cells
-from plystack.tables.columns import Column, Fault, as_labels, as_numbers, judged, label_key
-from plystack.tables.names import find_column, matching_column
+from plystack.tables.columns import Column, Fault, as_labels, as_numbers, judged
+from plystack.tables.names import find_column, label_key, matching_column
 from plystack.tables.notation import Notation
+from plystack.tables.roles import names_an_id
+
+_THREADED_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +44,12 @@ class Table:
 
     @cached_property
     def columns(self) -> dict[str, Column]:
-        return {
-            name: (as_labels if name in self.known_labels else judged)(cells, self.notation)
-            for name, cells in self.cells.items()
-        }
+        def read(name: str) -> Column:
+            return (as_labels if name in self.known_labels else judged)(self.cells[name], self.notation)
+
+        names = list(self.cells)
+        columns = map_threads(read, names) if len(self.row_numbers) > _THREADED_ROWS else map(read, names)
+        return dict(zip(names, columns, strict=True))
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -103,8 +109,9 @@ class Table:
         written = {}
         for name, column in self.columns.items():
             cells = self.cells[name]
-            # Leading zeros and the digits past a float's are part of an id.
-            is_id = pc.any(pc.match_substring_regex(cells.text, r"^(0\d+|\d{16,})$")).as_py()
+            # An id such as 007, 1.10 or 2E1 would not survive as a number.
+            marks = r"^0\d+$|^\d{16,}$" + (r"|[eE]|\.\d*0$" if names_an_id(name) else "")
+            is_id = pc.any(pc.match_substring_regex(cells.text, marks)).as_py()
             if column.kind == "category" or is_id:
                 written[name] = cells.strings().to_pandas().astype("str")
             elif column.annotated is not None and column.annotated.any():
@@ -116,7 +123,8 @@ class Table:
     def typed(self, numbers: Sequence[str], categories: Sequence[str]) -> pd.DataFrame:
         """Just these columns, under these names, read as these kinds."""
         found = {name: self.match(name) for name in (*numbers, *categories)}
-        present = {name: own for name, own in found.items() if own is not None}
+        # With inputs "d" and "D", one column must not stand for both.
+        present = {name: own for name, own in found.items() if own is not None and (own == name or own not in found)}
         missing = [name for name in found if name not in present]
         if missing:
             spare = [name for name in self.cells if name not in present.values()]

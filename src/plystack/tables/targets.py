@@ -1,6 +1,5 @@
 """What is to be predicted, and whether that is a number or a class."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,26 +26,31 @@ def read_targets(table: Table, names: list[str], data: DataSettings) -> Targets:
     as_labels = data.task == "classification" or any(name in map(table.find, data.categories) for name in names)
     if len(names) == 1 and data.task != "regression" and (as_labels or table.columns[names[0]].kind == "category"):
         return _classes(table, names[0], table.labels(names[0]), data)
-    table.require(names)
-    frame = table.typed(names, [])
-    if len(names) > 1 and data.task != "regression" and _is_one_hot(frame.to_numpy()):
-        name, classes = _class_names(names, table)
-        labels = pd.Series(np.array(classes)[frame.fillna(0).to_numpy().argmax(axis=1)], dtype="str")
+    flags = [flag for name in names if (flag := _flag(table, name)) is not None]
+    if len(flags) == len(names) > 1 and data.task != "regression" and (np.sum(flags, axis=0) == 1).all():
+        name = _class_name(names, table)
+        labels = pd.Series(np.array(names)[np.argmax(flags, axis=0)], dtype="str")
         message = f'{quoted(names)} are one class stored as columns of 0 and 1. It is predicted as "{name}".'
         return _classes(table, name, labels, data, Finding("task", message, tuple(names)))
-    if as_labels:
-        raise PlystackError(f"A classifier has one target, and {quoted(names)} are not one class stored as 0 and 1.")
+    if len(names) > 1 and (as_labels or any(table.columns[name].kind == "category" for name in names)):
+        raise PlystackError(
+            f"Several targets must all be numbers, or one class stored as columns with a single 1 in each row, and "
+            f"{quoted(names)} are neither. Train a model for each."
+        )
+    table.require(names)
+    frame = table.typed(names, [])
     findings = []
-    for name, values in frame.items():
+    for name in names:
+        values = frame[name]
         levels = np.unique(values.dropna())
-        _check_varies(table, str(name), len(levels))
-        if data.task is None and len(levels) <= min(_MOST_CODES, values.count() / 3) and (levels % 1 == 0).all():
+        _check_varies(table, name, len(levels))
+        if data.task is None and len(levels) <= min(2 * _MOST_CODES, values.count() / 3) and (levels % 1 == 0).all():
             shown = f'"{name}" holds only {", ".join(f"{level:g}" for level in levels)}'
-            if len(names) == 1 and not data.log_target and _are_codes(levels):
+            if len(names) == 1 and not data.log_target and len(levels) <= _MOST_CODES and _are_codes(levels):
                 message = f"{shown}, taken as classes. If they are amounts, give --task regression."
-                return _classes(table, str(name), table.labels(str(name)), data, Finding("task", message, (str(name),)))
+                return _classes(table, name, table.labels(name), data, Finding("task", message, (name,)))
             message = f"{shown}, taken as amounts. If they are classes, give it alone with --task classification."
-            findings.append(Finding("task", message, (str(name),)))
+            findings.append(Finding("task", message, (name,)))
         if data.log_target and levels[0] <= 0:
             row = table.row_numbers[np.argmax(values <= 0)]
             raise PlystackError(
@@ -59,19 +63,14 @@ def read_targets(table: Table, names: list[str], data: DataSettings) -> Targets:
 def one_hot_siblings(table: Table, target: str) -> list[str]:
     """The columns beside a target of 0 and 1 that hold the other classes, and so give it away."""
     names = list(table.cells)
-
-    def is_flag(name: str) -> bool:
-        column = table.columns[name]
-        return column.kind == "number" and bool(column.values.fillna(0).isin((0, 1)).all() and column.values.any())
-
-    if not is_flag(target):
+    if _flag(table, target) is None:
         return []
     start = end = place = names.index(target)
-    while start > 0 and is_flag(names[start - 1]):
+    while start > 0 and _flag(table, names[start - 1]) is not None:
         start -= 1
-    while end + 1 < len(names) and is_flag(names[end + 1]):
+    while end + 1 < len(names) and _flag(table, names[end + 1]) is not None:
         end += 1
-    flags = np.nan_to_num(table.frame[names[start : end + 1]].to_numpy(dtype=float))
+    flags = np.array([_flag(table, name) for name in names[start : end + 1]]).T
     for first in range(place - start, -1, -1):
         total = np.zeros(len(flags))
         for last in range(first, flags.shape[1]):
@@ -107,16 +106,20 @@ def _are_codes(levels: np.ndarray) -> bool:
     return bool(-1 <= levels[0] <= 2 and levels[-1] - levels[0] < 1.5 * len(levels) + 1)
 
 
-def _is_one_hot(values: np.ndarray) -> bool:
-    values = np.nan_to_num(values)
-    return bool(np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all())
+def _flag(table: Table, name: str) -> np.ndarray | None:
+    """Where a column of 0 and 1, or of false and true, is set. None for any other column."""
+    column = table.columns[name]
+    values = column.values if column.kind == "number" else column.values.str.lower()
+    yes, no = ([1], [0]) if column.kind == "number" else (["true", "yes", "x"], ["false", "no"])
+    if column.fault or not set(values.dropna().unique()) <= {*yes, *no}:
+        return None
+    return values.isin(yes).to_numpy()
 
 
-def _class_names(names: list[str], table: Table) -> tuple[str, list[str]]:
-    """The word that the columns' names share, if any, names the class; each column's own name is its label."""
-    words = [name.replace("_", " ").split() for name in names]
-    shared = os.path.commonprefix(words) or os.path.commonprefix([name[::-1] for name in words])[::-1]
-    name = " ".join(shared) or "class"
+def _class_name(names: list[str], table: Table) -> str:
+    """The words that the columns' names share, as "Mode" in Mode_shear and Mode_flexure."""
+    first, *others = (name.replace("_", " ").split() for name in names)
+    name = " ".join(word for word in first if all(word in other for other in others)) or "class"
     while table.match(name):
         name += " label"
-    return name, names
+    return name

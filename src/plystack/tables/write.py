@@ -57,15 +57,20 @@ def xlsx_bytes(frame: pd.DataFrame) -> bytes:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         for place, (name, column) in enumerate(frame.items()):
-            sheet.write_string(0, place, str(name), bold)
+            sheet.write_string(0, place, _not_markup(str(name)), bold)
             sheet.set_column(place, place, min(40, max(10, len(str(name)) + 2)))
             cells = Cells.of_series(column)
             for row, text in enumerate(cells.strings().to_pylist()):
                 if cells.stored is not None and abs(cells.stored[row]) < float("inf"):
                     sheet.write_number(row + 1, place, cells.stored[row])
                 elif text is not None:
-                    sheet.write_string(row + 1, place, text)
+                    sheet.write_string(row + 1, place, _not_markup(text))
     return buffer.getvalue()
+
+
+def _not_markup(text: str) -> str:
+    """XlsxWriter takes text between <r> and </r> for its own XML."""
+    return f"{text} " if text.endswith("</r>") else text
 
 
 def _parquet_bytes(frame: pd.DataFrame) -> bytes:
@@ -83,8 +88,8 @@ def _parquet_bytes(frame: pd.DataFrame) -> bytes:
 def _fields(cells: Cells) -> pa.ChunkedArray:
     text = cells.text
     if text.null_count < len(text):
-        is_number = pc.match_substring_regex(text, r"^[-+]\d+(\.\d+)?$")
-        text = pc.if_else(is_number, text, pc.replace_substring_regex(text, r"^('*[-=+@])", r"'\1"))
+        is_harmless = pc.match_substring_regex(text, r"^([-+]\d+(\.\d+)?|-+)$")
+        text = pc.if_else(is_harmless, text, pc.replace_substring_regex(text, r"^('*[-=+@])", r"'\1"))
         # Any separator is quoted, since a spreadsheet may split at another than ours.
         in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         text = pc.if_else(pc.match_substring_regex(text, '[,;|"\t\r\n]'), in_quotes, text)

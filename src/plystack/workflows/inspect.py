@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from plystack.errors import PlystackError
@@ -22,6 +23,7 @@ class Inspection:
     findings: tuple[Finding, ...]
     dataset: Dataset | None = None  # with a target, if the audit passed
     refusal: PlystackError | None = None  # what would stop training
+    log_target: bool = False
 
     def correlations(self) -> Correlations:
         """Between the inputs and targets, or without a target between all columns."""
@@ -29,8 +31,11 @@ class Inspection:
             return correlations(self.table.frame)
         inputs = self.dataset.inputs
         values = {str(name): column.to_numpy() for name, column in inputs.select_dtypes("number").items()}
-        derived = {item.name: Expression.parse(item.formula, inputs).evaluate(values) for item in self.dataset.derived}
-        frame = pd.concat([inputs, pd.DataFrame(derived, index=inputs.index), self.dataset.targets], axis=1)
+        derived = {
+            item.name: Expression.parse(item.formula, inputs.columns).evaluate(values) for item in self.dataset.derived
+        }
+        targets = np.log10(self.dataset.targets) if self.log_target else self.dataset.targets
+        frame = pd.concat([inputs, pd.DataFrame(derived, index=inputs.index), targets], axis=1)
         return correlations(frame, list(self.dataset.targets))
 
 
@@ -46,7 +51,7 @@ def inspect(path: str | Path, data: DataSettings) -> Inspection:
     except PlystackError as refusal:
         others = (fault for fault in faults if not str(refusal).startswith(fault.message))
         return Inspection(table, (*findings, *others, Finding("stop", str(refusal))), refusal=refusal)
-    return Inspection(table, dataset.findings, dataset)
+    return Inspection(table, dataset.findings, dataset, log_target=data.log_target)
 
 
 def save_heat_map(found: Correlations, path: Path) -> None:
