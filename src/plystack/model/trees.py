@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit, uint32, uint64
 
 _BLOCK = 512  # rows whose features stay in cache while every tree visits them
-_LANES = 16  # rows that walk one tree in step, so that the processor overlaps their loads
+_LANES = 16  # walks that go in step
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,31 @@ def _walk(
     first_output: np.ndarray,
     bias: np.ndarray,
 ) -> np.ndarray:
+    """Walks go in step, so that the processor overlaps their loads: many rows down a tree, or a row down many trees.
+
+    Either way a row's leaves add up in the order of the trees, so its result does not depend on its company.
+    """
     count, width = features.shape
     outputs = np.empty((count, len(bias)))
     doubled = np.empty(min(count, _BLOCK) * 2 * width, np.float32)
     at = np.empty(_LANES, np.uint32)
+
+    def descend(lanes: int, start: int, stride: int) -> None:
+        moved = uint32(1)
+        while moved:
+            moved = uint32(0)
+            for lane in range(lanes):
+                node = uint64(at[lane]) * uint64(4)
+                value = doubled[uint64(start + lane * stride) + uint64(nodes[node + uint64(2)])]
+                child = nodes[node + uint64(value > thresholds[node + uint64(3)])]
+                moved |= child ^ at[lane]
+                at[lane] = child
+
+    def add(lane: int, row: int, tree: int) -> None:
+        reached = uint64(leaf[at[lane]])
+        for output in range(values.shape[1]):
+            outputs[uint64(row), uint64(first_output[tree] + output)] += values[reached, output]
+
     for start in range(0, count, _BLOCK):
         size = min(_BLOCK, count - start)
         for row in range(size):
@@ -67,24 +88,20 @@ def _walk(
                 value = features[start + row, feature]
                 doubled[2 * (row * width + feature)] = -np.inf if np.isnan(value) else value
                 doubled[2 * (row * width + feature) + 1] = np.inf if np.isnan(value) else value
-        for tree in range(len(roots)):
-            for first in range(0, size, _LANES):
-                lanes = min(_LANES, size - first)
-                for lane in range(lanes):
+        whole = size - size % _LANES
+        for tree in range(len(roots) if whole else 0):
+            for first in range(0, whole, _LANES):
+                for lane in range(_LANES):
                     at[lane] = roots[tree]
-                moved = uint32(1)
-                while moved:
-                    moved = uint32(0)
-                    for lane in range(lanes):
-                        node = uint64(at[lane]) * uint64(4)
-                        value = doubled[uint64(2 * (first + lane) * width) + uint64(nodes[node + uint64(2)])]
-                        child = nodes[node + uint64(value > thresholds[node + uint64(3)])]
-                        moved |= child ^ at[lane]
-                        at[lane] = child
+                descend(_LANES, 2 * first * width, 2 * width)
+                for lane in range(_LANES):
+                    add(lane, start + first + lane, tree)
+        for row in range(whole, size):
+            for first in range(0, len(roots), _LANES):
+                lanes = min(_LANES, len(roots) - first)
                 for lane in range(lanes):
-                    reached = uint64(leaf[at[lane]])
-                    for output in range(values.shape[1]):
-                        outputs[uint64(start + first + lane), uint64(first_output[tree] + output)] += values[
-                            reached, output
-                        ]
+                    at[lane] = roots[first + lane]
+                descend(lanes, 2 * row * width, 0)
+                for lane in range(lanes):
+                    add(lane, start + row, first + lane)
     return outputs

@@ -1,8 +1,10 @@
 """A model's columns: the one place where real names become array positions."""
 
-from collections.abc import Mapping, Sequence
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import isfinite
 from numbers import Real
 from typing import Any
 
@@ -16,6 +18,8 @@ from plystack.tables.names import folded, label_text, matching_column
 from plystack.task import Task
 
 UNSEEN = -1.0  # the code of a label that training never saw
+_FEW_CELLS = 1000  # below this, pandas' overhead for each column outweighs a loop over the cells
+_MOST_HINTS = 1000  # the names that a misspelt one is looked for among
 
 
 @dataclass(frozen=True)
@@ -48,21 +52,24 @@ class Input:
         return {folded(label): float(code) for code, label in labels} | {label: float(code) for code, label in labels}
 
     def encode(self, value: Any, row: int) -> float:
+        if type(value) is float and self.categories is None and isfinite(value):
+            return value
         if isinstance(value, str):
             if not value.strip():
                 return np.nan
-        elif not isinstance(value, (Real, np.bool_)) and not pd.api.types.is_scalar(value):
+        elif not isinstance(value, (int, Real, np.bool_)) and not pd.api.types.is_scalar(value):
             raise self._refusal(value, row, "a single value")
         elif pd.isna(value):
             return np.nan
-        if self.categories is not None:
-            text = label_text(value)
-            return self._codes.get(text, self._codes.get(folded(text), UNSEEN))
         try:
-            number = float(value)
+            if self.categories is not None:
+                text = label_text(value)
+                return self._codes[text] if text in self._codes else self._codes.get(folded(text), UNSEEN)
+            # Python reads "1_5" as 15.
+            number = np.nan if isinstance(value, str) and "_" in value else float(value)
         except (ValueError, TypeError, OverflowError):
             number = np.nan
-        if not abs(number) < np.inf or (isinstance(value, bool) and not self._is_switch):
+        if not isfinite(number) or (isinstance(value, bool) and not self._is_switch):
             raise self._refusal(value, row, "a finite number")
         return number
 
@@ -72,7 +79,7 @@ class Input:
         try:
             positions, distinct = pd.factorize(column, use_na_sentinel=False)
         except TypeError:  # a list or the like in a cell, which `encode` will name
-            positions, distinct = np.arange(len(column)), column
+            positions, distinct = np.arange(len(column)), pd.Index(column, tupleize_cols=False)
         first_rows = np.unique(positions, return_index=True)[1]
         return np.array([self.encode(value, row) for value, row in zip(distinct, first_rows, strict=True)])[positions]
 
@@ -86,7 +93,8 @@ class Input:
         return self.whole and self.low >= 0 and self.high <= 1
 
     def _refusal(self, value: Any, row: int, wanted: str) -> PlystackError:
-        return PlystackError(f'Row {row + 1}, column "{self.name}": {str(value)[:80]!r} is not {wanted}.')
+        shown = reprlib.repr(value) if isinstance(value, (list, dict)) else repr(str(value)[:80])
+        return PlystackError(f'Row {row + 1}, column "{self.name}": {shown} is not {wanted}.')
 
 
 @dataclass(frozen=True)
@@ -116,16 +124,19 @@ class Schema:
 
     def encode(self, rows: Any) -> np.ndarray:
         """A DataFrame, mappings or an array as a float matrix, one column for each input. Gaps are NaN."""
-        if isinstance(rows, pd.Series):
-            rows = rows.to_dict()
-        if isinstance(rows, Mapping):
-            rows = pd.DataFrame(rows) if rows and all(np.ndim(value) == 1 for value in rows.values()) else [rows]
-        if isinstance(rows, pd.DataFrame):
+        if isinstance(rows, np.ndarray):
+            matrix = self._from_array(rows)
+        elif isinstance(rows, pd.DataFrame):
             matrix = self._from_frame(rows)
+        elif isinstance(rows, pd.Series):
+            return self._from_mappings([rows.to_dict()])
+        elif isinstance(rows, Mapping):
+            by_column = rows and all(not np.isscalar(value) and np.ndim(value) == 1 for value in rows.values())
+            return self.encode(pd.DataFrame(rows)) if by_column else self._from_mappings([rows])
         elif isinstance(rows, Sequence) and all(isinstance(row, Mapping) for row in rows):
-            matrix = self._from_mappings(rows)
+            return self._from_mappings(rows)
         else:
-            matrix = self._from_array(rows if isinstance(rows, np.ndarray) else np.array(rows, object))
+            matrix = self._from_array(np.array(rows, object))
         if np.isinf(matrix).any():
             row, position = np.argwhere(np.isinf(matrix))[0]
             self.inputs[position].encode(matrix[row, position], row)
@@ -153,21 +164,33 @@ class Schema:
         return 10 ** np.minimum(values, 300) if self.log_target else values
 
     def _from_frame(self, frame: pd.DataFrame) -> np.ndarray:
-        if frame.columns.tolist() != self.names:
-            given = [str(name) for name in frame.columns]
-            frame = frame.iloc[:, [given.index(name) for name in self._matched(given, "The table")]]
-        if not self.categories and (matrix := frame.to_numpy()).dtype.kind in "fiu":
-            return matrix.astype(float)
-        return np.column_stack([column.encode_column(frame.iloc[:, at]) for at, column in enumerate(self.inputs)])
+        positions = self._positions(frame.columns.tolist(), "The table")
+        only_numbers = not self.categories and len(frame.columns) == len(positions)
+        if only_numbers and (matrix := frame.to_numpy()).dtype.kind in "fiu":
+            return matrix.astype(float) if isinstance(positions, range) else matrix[:, positions].astype(float)
+        if frame.size <= _FEW_CELLS:
+            return self._from_cells([row[at] for at in positions] for row in frame.to_numpy(object).tolist())
+        return np.column_stack(
+            [column.encode_column(frame.iloc[:, at]) for at, column in zip(positions, self.inputs, strict=True)]
+        )
 
-    def _from_mappings(self, rows: Sequence[Mapping[str, Any]]) -> np.ndarray:
-        matrix = np.empty((len(rows), len(self.inputs)))
-        for at, row in enumerate(rows):
-            exact = all(name in row for name in self.names)
-            row = row if exact else {str(key): value for key, value in row.items()}
-            keys = self.names if exact else self._matched(list(row), f"Row {at + 1}")
-            matrix[at] = [column.encode(row[key], at) for column, key in zip(self.inputs, keys, strict=True)]
-        return matrix
+    def _from_mappings(self, rows: Sequence[Mapping[Any, Any]]) -> np.ndarray:
+        def cells() -> Iterable[list[Any]]:
+            keys, wanted = None, []
+            for number, row in enumerate(rows, 1):
+                if (given := list(row)) != keys:
+                    keys, wanted = given, [given[at] for at in self._positions(given, f"Row {number}")]
+                yield [row[key] for key in wanted]
+
+        return self._from_cells(cells())
+
+    def _from_cells(self, rows: Iterable[Sequence[Any]]) -> np.ndarray:
+        encoded = [
+            column.encode(value, at)
+            for at, row in enumerate(rows)
+            for column, value in zip(self.inputs, row, strict=True)
+        ]
+        return np.array(encoded, float).reshape(-1, len(self.inputs))
 
     def _from_array(self, array: np.ndarray) -> np.ndarray:
         if array.ndim != 2 or array.shape[1] != len(self.inputs):
@@ -176,19 +199,31 @@ class Schema:
             )
         if array.dtype.kind in "fiu" and not self.categories:
             return array.astype(float)
+        if array.size <= _FEW_CELLS and array.dtype.kind in "fiuO":
+            return self._from_cells(array.tolist())
         return self._from_frame(pd.DataFrame(array, columns=self.names))
 
-    def _matched(self, given: list[str], place: str) -> list[str]:
-        found = {name: matching_column(name, given) for name in self.names}
+    def _positions(self, columns: list[Any], place: str) -> Sequence[int]:
+        """Where each input stands among these columns."""
+        if columns == self.names:
+            return range(len(columns))
+        given = [str(name) for name in columns]
+        positions = {name: at for at, name in enumerate(given)}
+        if len(positions) == len(given) and all(name in positions for name in self.names):
+            return [positions[name] for name in self.names]
+        alike: dict[str, list[str]] = {}
+        for name in positions:
+            alike.setdefault(folded(name), []).append(name)
+        found = {name: matching_column(name, alike.get(folded(name), ())) for name in self.names}
         absent = [name for name, match in found.items() if match is None]
         if absent:
-            unused = [name for name in given if name not in found.values()]
-            hint = suggestion(absent[0], unused)
+            hint = suggestion(absent[0], [name for name in given[:_MOST_HINTS] if name not in found.values()])
             raise PlystackError(
                 f"{place} lacks {quoted(absent)}, which the model needs."
                 + (f" {hint}" if hint.startswith("Did") else "")
             )
-        twice = [name for name in found.values() if name is not None and given.count(name) > 1]
+        matches = [match for match in found.values() if match is not None]
+        twice = [name for name in matches if given.index(name) != positions[name]]
         if twice:
             raise PlystackError(f"{place} has more than one column {quoted(twice)}. Keep one.")
-        return [match for match in found.values() if match is not None]
+        return [positions[name] for name in matches]
