@@ -109,7 +109,7 @@ def test_it_learns_from_thirty_rows_and_repeats_itself(name, classes):
 @pytest.mark.parametrize(("name", "classes"), [case for case in CASES if find_learner(case[0]).staged_by])
 def test_one_fit_scores_every_smaller_count(name, classes):
     rows, count = table(60, classes), find_learner(name).staged_by
-    stages = fitted(name, rows).staged(rows.inputs, [7, 20, 40])
+    stages = list(fitted(name, rows, **{count: 7}).staged(rows.inputs, [7, 20, 40]))
     np.testing.assert_allclose(stages[1], fitted(name, rows, **{count: 20}).predict(rows.inputs), rtol=1e-6, atol=1e-5)
 
 

@@ -39,9 +39,11 @@ def fits(monkeypatch):
         slope = np.nan if job.params.get("nan_above", np.inf) < slope else slope
 
         def staged(inputs, counts):
-            return np.array([slope * inputs + abs(count - 30) / 10 for count in counts])
+            for count in counts:
+                calls[-1]["grown to"] = count
+                yield slope * inputs + abs(count - 30) / 10
 
-        return Fitted(lambda inputs: staged(inputs, [job.params.get("rounds", 30)])[0], lambda: None, staged)
+        return Fitted(lambda inputs: next(staged(inputs, [job.params.get("rounds", 30)])), lambda: None, staged)
 
     learner = Learner(fit, set, staged_by="rounds")
     for module in (search_module, trial_module):
@@ -124,7 +126,13 @@ def test_the_tree_count_is_read_off_one_fit(fits):
     rounds = Dimension("integer", 10, 90, values=(10, 30, 90))
     selection = tuned("grid", {"rounds": rounds}, {"slope": 2, "rounds": 10})
     assert selection.winner.params["rounds"] == 30
-    assert [params["rounds"] for params in fits] == [90] * 5
+    assert [params["grown to"] for params in fits] == [90] * 5
+
+
+def test_a_raced_candidate_stops_growing_once_its_curve_has_turned(fits):
+    space = {"rounds": Dimension("integer", 10, 90, values=(10, 30, 50, 70, 90)), "slope": Dimension("float", 2, 2)}
+    assert tuned("grid", space, {"rounds": 10}).winner.params == {"slope": 2, "rounds": 30}
+    assert [params["grown to"] for params in fits] == [90] * 5 + [50] * 5
 
 
 def test_past_its_deadline_an_essential_member_still_gets_its_defaults(fits):

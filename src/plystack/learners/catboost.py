@@ -2,8 +2,9 @@
 
 import inspect
 import tempfile
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import catboost
@@ -27,16 +28,20 @@ def _fit(job: Job) -> Fitted:
     pool = job.rows.once(
         ("catboost", job.encoding), lambda: catboost.Pool(data.matrix, data.flat_target, thread_count=1)
     )
-    model = catboost.CatBoost(params).fit(pool)
 
-    def margins(features: np.ndarray | catboost.Pool, start: int = 0, stop: int = 0) -> np.ndarray:
-        return model.predict(features, "RawFormulaVal", start, stop, thread_count=1)
+    @cache
+    def model(**size: int) -> catboost.CatBoost:
+        return catboost.CatBoost(params | size).fit(pool)
 
-    def staged(features: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
+    def margins(features: np.ndarray | catboost.Pool, start: int = 0, stop: int = 0, **size: int) -> np.ndarray:
+        return model(**size).predict(features, "RawFormulaVal", start, stop, thread_count=1)
+
+    def staged(features: np.ndarray, counts: Sequence[int]) -> Iterator[np.ndarray]:
+        """CatBoost cannot go on from where it stopped as if it had not, so it is fitted once, at the largest count."""
         asked = catboost.Pool(features, thread_count=1)
-        return list(np.cumsum([margins(asked, *span) for span in pairwise([0, *counts])], axis=0))
+        return accumulate(margins(asked, *span, iterations=counts[-1]) for span in pairwise([0, *counts]))
 
-    return data.fitted(margins, lambda: _frozen(model, data.classes), staged)
+    return data.fitted(margins, lambda: _frozen(model(), data.classes), staged)
 
 
 def _frozen(model: catboost.CatBoost, classes: int) -> Trees:

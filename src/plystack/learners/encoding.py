@@ -1,6 +1,6 @@
 """Fits the map from a table's columns to a learner's features, and from its target to a unit scale."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -43,15 +43,15 @@ class Encoded:
         self,
         raw: Callable[[np.ndarray], np.ndarray],
         form: Callable[[], Callable[[np.ndarray], np.ndarray]],
-        staged: Callable[[np.ndarray, Sequence[int]], Sequence[np.ndarray]] | None = None,
+        staged: Callable[[np.ndarray, Sequence[int]], Iterator[np.ndarray]] | None = None,
         probabilities: bool = False,
     ) -> Fitted:
         """Wraps a library's model. For classes, `raw` gives margins unless it gives `probabilities`."""
         data = replace(self, head=replace(self.head, link="identity")) if probabilities else self
 
-        def stages(inputs: np.ndarray, counts: Sequence[int]) -> np.ndarray:
+        def stages(inputs: np.ndarray, counts: Sequence[int]) -> Iterator[np.ndarray]:
             assert staged is not None
-            return np.array([data._outputs(values) for values in staged(self.features(inputs), counts)])
+            return map(data._outputs, staged(self.features(inputs), counts))
 
         return Fitted(
             data.finished(raw), lambda: Part((Term(self.features, form()),), data.head), stages if staged else None

@@ -1,6 +1,6 @@
 """What every learner offers."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +27,8 @@ class Job:
 class Fitted:
     predict: Callable[[np.ndarray], np.ndarray]  # inputs to outputs, by the learner's own library
     freeze: Callable[[], Part]
-    staged: Callable[[np.ndarray, Sequence[int]], np.ndarray] | None = None  # counts x rows x outputs
+    # Predictions at the fitted count and then at each larger one. The model grows only as far as they are read.
+    staged: Callable[[np.ndarray, Sequence[int]], Iterator[np.ndarray]] | None = None
     hint: np.ndarray | None = None
     curves: dict[str, np.ndarray] = field(default_factory=dict)  # loss by epoch, under each curve's name
 
@@ -48,3 +49,4 @@ class Learner:
     needs_calibration: bool = False  # its class scores are margins, not probabilities
     warm_folds: bool = False  # is fitted on all training rows first, and hands a hint to the folds
     blendable: bool = True
+    joint_inputs: str | None = None  # the rule that its rows must obey, whatever model.joint_inputs says

@@ -1,6 +1,6 @@
 """LightGBM, through its native booster on a matrix that is binned once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import lightgbm
@@ -34,17 +34,20 @@ def _fit(job: Job) -> Fitted:
         ).construct(),
     )
     booster = lightgbm.Booster(params | binning, binned)
-    for _ in range(int(rounds)):
-        booster.update()
 
-    def margins(features: np.ndarray, start: int = 0, stop: int | None = None) -> np.ndarray:
-        count = None if stop is None else stop - start
-        values = np.asarray(booster.predict(features.astype(np.float32), start, count, raw_score=True, num_threads=1))
-        return values if start < booster.current_iteration() else np.zeros_like(values)
+    def grow(more: int) -> None:
+        for _ in range(more):
+            booster.update()
 
-    def staged(features: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
-        return list(np.cumsum([margins(features, *span) for span in pairwise([0, *counts])], axis=0))
+    def margins(features: np.ndarray) -> np.ndarray:
+        return np.asarray(booster.predict(features.astype(np.float32), raw_score=True, num_threads=1))
 
+    def staged(features: np.ndarray, counts: Sequence[int]) -> Iterator[np.ndarray]:
+        for start, stop in pairwise([counts[0], *counts]):
+            grow(stop - start)
+            yield margins(features)
+
+    grow(int(rounds))
     return data.fitted(margins, lambda: from_treelite(treelite.frontend.from_lightgbm(booster), data.classes), staged)
 
 

@@ -25,15 +25,15 @@ class Estimators:
         params = {"random_state": job.seed, **defaults, **job.params}
         return kind(**{name: value for name, value in params.items() if name in _names(kind)})
 
-    def fit(self, job: Job, features: np.ndarray, target: np.ndarray, **defaults: Any) -> Any:
-        """An ensemble would check its parameters again for each tree, which costs as much as a small tree does."""
-        model = self.make(job, **defaults)
-        model._validate_params()
-        with sklearn.config_context(skip_parameter_validation=True):
-            return model.fit(features, target)
-
     def parameters(self) -> set[str]:
         return {name for kind in (self.regressor, self.classifier) if kind for name in _names(kind)} - _OURS
+
+
+def quickly_fitted(ensemble: Any, features: np.ndarray, target: np.ndarray) -> Any:
+    """An ensemble would check its parameters again for each tree, which costs as much as a small tree does."""
+    ensemble._validate_params()
+    with sklearn.config_context(skip_parameter_validation=True):
+        return ensemble.fit(features, target)
 
 
 @cache

@@ -1,6 +1,6 @@
 """scikit-learn's forests and gradient boosting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from sklearn import ensemble
 from plystack.learners.encoding import Encoded, encode
 from plystack.learners.freezing import from_treelite
 from plystack.learners.learner import Fitted, Job, Learner
-from plystack.learners.sklearn_base import Estimators
+from plystack.learners.sklearn_base import Estimators, quickly_fitted
 from plystack.model.trees import Trees
 
 _RANDOM_FOREST = Estimators(ensemble.RandomForestRegressor, ensemble.RandomForestClassifier)
@@ -22,14 +22,14 @@ _HISTOGRAM = Estimators(ensemble.HistGradientBoostingRegressor, ensemble.HistGra
 
 def _fit_forest(estimators: Estimators, job: Job) -> Fitted:
     data = encode(job)
-    model = estimators.fit(job, data.matrix, data.flat_target)
+    model = quickly_fitted(estimators.make(job), data.matrix, data.flat_target)
     predict = model.predict_proba if data.classes else model.predict
     return data.fitted(predict, partial(_frozen, model, data), probabilities=bool(data.classes))
 
 
 def _fit_boosting(job: Job) -> Fitted:
     data = encode(job)
-    return _boosted(_BOOSTING, job, data)
+    return _boosted(_BOOSTING, "n_estimators", job, data)
 
 
 def _fit_histogram(job: Job) -> Fitted:
@@ -37,16 +37,22 @@ def _fit_histogram(job: Job) -> Fitted:
     # The library's 20 rows a leaf predict a constant on a small table; its early stopping would split groups.
     leaf_rows = min(20, max(2, len(data.matrix) // 30))
     directions = data.directions if data.directions.any() else None
-    return _boosted(_HISTOGRAM, job, data, min_samples_leaf=leaf_rows, early_stopping=False, monotonic_cst=directions)
+    return _boosted(
+        _HISTOGRAM, "max_iter", job, data, min_samples_leaf=leaf_rows, early_stopping=False, monotonic_cst=directions
+    )
 
 
-def _boosted(estimators: Estimators, job: Job, data: Encoded, **defaults: Any) -> Fitted:
-    model = estimators.fit(job, data.matrix.astype(np.float32), data.flat_target, **defaults)
+def _boosted(estimators: Estimators, size: str, job: Job, data: Encoded, **defaults: Any) -> Fitted:
+    matrix = data.matrix.astype(np.float32)
+    model = quickly_fitted(estimators.make(job, warm_start=True, **defaults), matrix, data.flat_target)
     margins = model.decision_function if data.classes else model.predict
-    stages = model.staged_decision_function if data.classes else model.staged_predict
 
-    def staged(features: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
-        return [values for count, values in enumerate(stages(features.astype(np.float32)), 1) if count in counts]
+    def staged(features: np.ndarray, counts: Sequence[int]) -> Iterator[np.ndarray]:
+        for count in counts:
+            if count > getattr(model, size):
+                setattr(model, size, count)
+                quickly_fitted(model, matrix, data.flat_target)
+            yield margins(features.astype(np.float32))
 
     return data.fitted(lambda features: margins(features.astype(np.float32)), partial(_frozen, model, data), staged)
 

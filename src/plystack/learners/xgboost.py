@@ -1,6 +1,6 @@
 """XGBoost, through its native booster on a matrix that is binned once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -27,20 +27,23 @@ def _fit(job: Job) -> Fitted:
         lambda: xgboost.QuantileDMatrix(data.matrix, data.flat_target, max_bin=params["max_bin"], nthread=1),
     )
     booster = xgboost.Booster(params, [binned])
-    for iteration in range(rounds):
-        booster.update(binned, iteration)
+
+    def grow(count: int) -> None:
+        for iteration in range(booster.num_boosted_rounds(), count):
+            booster.update(binned, iteration)
 
     def margins(features: np.ndarray, start: int = 0, stop: int = 0, base: np.ndarray | None = None) -> np.ndarray:
         return booster.inplace_predict(
             features, iteration_range=(start, stop), predict_type="margin", validate_features=False, base_margin=base
         )
 
-    def staged(features: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
-        stages = [margins(features, 0, counts[0])]
-        for start, stop in pairwise(counts):
-            stages.append(margins(features, start, stop, stages[-1]))
-        return stages
+    def staged(features: np.ndarray, counts: Sequence[int]) -> Iterator[np.ndarray]:
+        so_far = None
+        for start, stop in pairwise([0, *counts]):
+            grow(stop)
+            yield (so_far := margins(features, start, stop, so_far))
 
+    grow(rounds)
     return data.fitted(margins, lambda: from_treelite(treelite.frontend.from_xgboost(booster), data.classes), staged)
 
 

@@ -15,9 +15,9 @@ from plystack.tuning.trial import FoldFit, Outcome, Trial, fold_by_fold, gathere
 
 STRATEGIES = {"grid": "grid", "genetic": "genetic", "optuna": "tpe"}
 
-_MARGINS = (0.25, 0.10, 0.05, 0.02)  # how far a candidate may trail the best after one fold, two folds, ...
+_MARGINS = (0.08, 0.02, 0.0)  # how far a candidate may trail the best after one fold, two folds, ...
 _SMALL_FOREST = 32
-_CURVE_POINTS = 16
+_CURVE_STEP = 1.4  # from one tree count to the next
 _IDLE_ROUNDS = 30  # a strategy that proposes nothing new for so long has run out of space
 
 
@@ -151,5 +151,6 @@ def _key(params: Params) -> str:
 def _counts(dimension: Dimension, tuner: TunerSettings) -> tuple[int, ...]:
     if dimension.kind == "categorical" or (tuner.strategy == "grid" and dimension.values):
         return tuple(sorted(dimension.values))
-    points = np.geomspace(max(dimension.low, 1), dimension.high, _CURVE_POINTS)
+    low = max(dimension.low, 1)
+    points = np.geomspace(low, dimension.high, 1 + math.ceil(math.log(dimension.high / low, _CURVE_STEP)))
     return tuple(np.unique(points.round().astype(int)).tolist())

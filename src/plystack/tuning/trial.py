@@ -18,6 +18,8 @@ from plystack.tuning.cache import Cache
 from plystack.tuning.space import Params
 from plystack.tuning.split import WHOLE, Split
 
+_WORTHWHILE_GAIN = 0.01  # in loss, from one count to the next
+
 
 @dataclass(frozen=True)
 class FoldFit:
@@ -55,13 +57,24 @@ def run_trial(trial: Trial) -> Outcome:
     for position, fold in enumerate(trial.folds):
         hint = None if trial.hint is None else trial.hint.tobytes()
         params = sorted(trial.params.items())
-        key = (trial.split.digest, fold, trial.learner, trial.encoding, params, trial.seed, trial.counts, hint)
+        scouting = bool(trial.limits) and position == 0
+        key = (
+            trial.split.digest,
+            fold,
+            trial.learner,
+            trial.encoding,
+            params,
+            trial.seed,
+            trial.counts,
+            scouting,
+            hint,
+        )
         fit = trial.cache.get(key, (FoldFit, *PART_TYPES)) if trial.cache else None
         if fit is None:
             if time.time() > trial.deadline:
                 return Outcome(tuple(fits), out_of_time=True)
             try:
-                fit = _fit_fold(trial, fold)
+                fit = _fit_fold(trial, fold, scouting)
             except (PlystackError, OSError):
                 raise
             except Exception as error:  # each library has errors of its own, and one member's must not end the run
@@ -70,13 +83,15 @@ def run_trial(trial: Trial) -> Outcome:
                 trial.cache.put(key, fit)
         fits.append(fit)
         if position < len(trial.limits) and fit.predictions is not None:
+            trial = replace(trial, counts=trial.counts[: len(fit.predictions)])
             summed = summed + trial.split.losses(fit.predictions, fold).sum(axis=-1)
             if summed.min() > trial.limits[position]:
                 break
     return Outcome(tuple(fits))
 
 
-def _fit_fold(trial: Trial, fold: int) -> FoldFit:
+def _fit_fold(trial: Trial, fold: int, scouting: bool) -> FoldFit:
+    """A `scouting` fit stops where its validation curve flattens, and the candidate's other folds stop there too."""
     learner = find_learner(trial.learner)
     rows = trial.split.training(fold)
     held_out = trial.split.rows.inputs[trial.split.folds == fold]
@@ -87,14 +102,20 @@ def _fit_fold(trial: Trial, fold: int) -> FoldFit:
         return FoldFit(predictions + present)
     if not present.all():
         rows = rows.once("present classes", lambda: rows.for_outputs(np.flatnonzero(present).tolist()))
-    params = trial.params | ({learner.staged_by: trial.counts[-1]} if learner.staged_by and trial.counts else {})
+    params = trial.params | ({learner.staged_by: trial.counts[0]} if learner.staged_by and trial.counts else {})
     job = Job(rows, params, trial.encoding, trial.seed, trial.hint if present.all() else None)
     with warnings.catch_warnings(action="ignore"), one_thread():
         fitted = learner.fit(job)
         if fold == WHOLE:
             return FoldFit(None, fitted.freeze(), fitted.hint, fitted.curves)
-        staged = fitted.staged if len(trial.counts) > 1 else None
-        predictions[..., present] = staged(held_out, trial.counts) if staged else fitted.predict(held_out)
+        losses: list[float] = []
+        stages = fitted.staged(held_out, trial.counts) if fitted.staged and trial.counts else [fitted.predict(held_out)]
+        for stage, values in enumerate(stages):
+            predictions[stage][:, present] = values
+            losses.append(trial.split.losses(predictions[stage], fold).sum())
+            if scouting and stage > 0 and losses[-1] > (1 - _WORTHWHILE_GAIN) * losses[-2]:
+                break
+    predictions = predictions[: len(losses)]
     if not np.isfinite(predictions).all():
         raise ArithmeticError("its predictions are not finite")
     return FoldFit(predictions)
