@@ -21,6 +21,8 @@ CATALOG = {
     "ridge": "linear.RIDGE",
     "logistic": "linear.LOGISTIC",
     "sgd": "linear.SGD",
+    "mori_tanaka": "micromechanics.MORI_TANAKA",
+    "surrogate": "micromechanics.SURROGATE",
 }
 
 

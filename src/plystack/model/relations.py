@@ -6,19 +6,50 @@ from dataclasses import dataclass
 import numpy as np
 
 from plystack.errors import PlystackError, quoted, suggestion
+from plystack.mechanics.material import ImpossibleInput
+from plystack.mechanics.orientation import ORIENTATION_COMPONENTS
+from plystack.mechanics.stiffness import COMPONENTS, CONSTANTS
+from plystack.model import short_fibres
 from plystack.tables.names import matching_column
 
 
 @dataclass(frozen=True)
-class Rule:
+class OutputRule:
     reads: tuple[str, ...]
     gives: tuple[str, ...]
     compute: Callable[[np.ndarray], np.ndarray]  # rows x reads -> rows x gives
-    complaint: str = ""  # for joint inputs: what is wrong with a row that `compute` has to move
+    errors: Mapping[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]  # of all `reads` as one: truth, predicted
 
 
-DERIVED_OUTPUTS: dict[str, Rule] = {}
-JOINT_INPUTS: dict[str, Rule] = {}
+@dataclass(frozen=True)
+class InputRule:
+    """Each function takes rows x reads."""
+
+    reads: tuple[str, ...]
+    nearest: Callable[[np.ndarray], np.ndarray]
+    violation: Callable[[np.ndarray], np.ndarray]
+    check: Callable[[np.ndarray], None]  # raises ImpossibleInput
+
+
+DERIVED_OUTPUTS = {
+    "engineering_constants": OutputRule(
+        COMPONENTS, CONSTANTS, short_fibres.constants, {"frobenius": short_fibres.tensor_errors}
+    ),
+}
+JOINT_INPUTS = {
+    "orientation_tensor": InputRule(
+        ORIENTATION_COMPONENTS,
+        short_fibres.nearest_orientations,
+        short_fibres.orientation_violation,
+        short_fibres.check_orientations,
+    ),
+    "fibre_composite": InputRule(
+        short_fibres.COMPOSITE,
+        short_fibres.nearest_composites,
+        short_fibres.composite_violation,
+        short_fibres.check_composites,
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +70,13 @@ class DerivedOutputs:
     def appended(self, values: np.ndarray) -> np.ndarray:
         return np.hstack([values, DERIVED_OUTPUTS[self.rule].compute(values[:, self.positions])])
 
+    def joint_errors(self, truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+        """Mean errors of the targets that the rule reads, taken as one thing, on the rows that measured them all."""
+        whole = ~np.isnan(truth[:, self.positions]).any(axis=1)
+        pair = truth[whole][:, self.positions], predicted[whole][:, self.positions]
+        errors = DERIVED_OUTPUTS[self.rule].errors
+        return {name: float(error(*pair).mean()) for name, error in errors.items() if whole.any()}
+
 
 @dataclass(frozen=True)
 class JointInputs:
@@ -53,26 +91,31 @@ class JointInputs:
 
     def nearest_valid(self, matrix: np.ndarray) -> np.ndarray:
         moved = matrix.copy()
-        moved[:, self.positions] = JOINT_INPUTS[self.rule].compute(matrix[:, self.positions])
+        moved[:, self.positions] = JOINT_INPUTS[self.rule].nearest(matrix[:, self.positions])
         return moved
 
     def violation(self, matrix: np.ndarray) -> np.ndarray:
         """How far each row is from a valid one, beyond the rounding of printed values; 0 for a valid row."""
-        moved = np.abs(self.nearest_valid(matrix) - matrix)[:, self.positions].max(axis=1, initial=0)
-        return np.where(moved <= 2e-3, 0, np.nan_to_num(moved, nan=1))
+        return JOINT_INPUTS[self.rule].violation(matrix[:, self.positions])
 
     def require(self, matrix: np.ndarray) -> None:
-        invalid = np.flatnonzero(self.violation(matrix))
-        if len(invalid):
-            rule = JOINT_INPUTS[self.rule]
-            raise PlystackError(f"Row {invalid[0] + 1}, columns {quoted(rule.reads)}: {rule.complaint}")
+        try:
+            JOINT_INPUTS[self.rule].check(matrix[:, self.positions])
+        except ImpossibleInput as error:
+            raise ImpossibleInput(error.reason, error.index or 0) from None
 
 
-def _positions(rules: Mapping[str, Rule], setting: str, rule: str, columns: Sequence[str]) -> np.ndarray:
-    if rule not in rules:
-        raise PlystackError(f'model.{setting} has no rule "{rule}". {suggestion(rule, rules)}')
-    found = {name: matching_column(name, columns) for name in rules[rule].reads}
+def column_positions(wanted: Sequence[str], columns: Sequence[str], reader: str) -> np.ndarray:
+    found = {name: matching_column(name, columns) for name in wanted}
     absent = [name for name, match in found.items() if match is None]
     if absent:
-        raise PlystackError(f"model.{setting}={rule} needs the columns {quoted(absent)}.")
+        raise PlystackError(f"{reader} needs the columns {quoted(absent)}.")
     return np.array([list(columns).index(match) for match in found.values() if match is not None])
+
+
+def _positions(
+    rules: Mapping[str, OutputRule | InputRule], setting: str, rule: str, columns: Sequence[str]
+) -> np.ndarray:
+    if rule not in rules:
+        raise PlystackError(f'model.{setting} has no rule "{rule}". {suggestion(rule, rules)}')
+    return column_positions(rules[rule].reads, columns, f"model.{setting}={rule}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from plystack.model.intervals import DEFAULT_LEVEL
+from plystack.model.relations import DerivedOutputs
 from plystack.parallel import map_row_blocks, one_thread
 from plystack.tables.dataset import Dataset
 from plystack.tables.schema import Schema
@@ -56,8 +57,16 @@ def assessment(protocol: Protocol, folds: list[FoldResult]) -> Assessment:
 
 
 def _scores(protocol: Protocol, targets: tuple[str, ...], rows: HeldOut) -> tuple[Scores, dict[str, Scores]]:
+    rule = protocol.settings.model.derived_outputs
+    derived = DerivedOutputs.of(rule, targets) if rule else None
+
     def scored(predicted: np.ndarray) -> Scores:
-        return scores(protocol.dataset.task, targets, rows.truth, predicted, protocol.settings.data.log_target)
+        found = scores(protocol.dataset.task, targets, rows.truth, predicted, protocol.settings.data.log_target)
+        if derived is None:
+            return found
+        # The error of a whole tensor stands among the scores of each of its components.
+        shared, components = derived.joint_errors(rows.truth, predicted), {targets[at] for at in derived.positions}
+        return {target: own | shared if target in components else own for target, own in found.items()}
 
     return scored(rows.predicted), {name: of for name, values in rows.members.items() if (of := scored(values))}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plystack.errors import PlystackError, quoted
+from plystack.learners.catalog import find_learner
 from plystack.learners.rows import Rows
 from plystack.model.intervals import doubts
 from plystack.model.part import Part
@@ -60,9 +61,11 @@ def augmentation(model: ModelSettings) -> Augmentation | None:
 def _relations(model: ModelSettings, schema: Schema) -> tuple[DerivedOutputs | None, JointInputs | None]:
     if model.derived_outputs and schema.log_target:
         raise PlystackError("model.derived_outputs needs the targets as they are. Set data.log_target=false.")
+    needed = (find_learner(member.learner).joint_inputs for member in model.members.values())
+    joint = next(filter(None, needed), model.joint_inputs)
     return (
         DerivedOutputs.of(model.derived_outputs, schema.targets) if model.derived_outputs else None,
-        JointInputs.of(model.joint_inputs, schema.names) if model.joint_inputs else None,
+        JointInputs.of(joint, schema.names) if joint else None,
     )
 
 

@@ -1,0 +1,3 @@
+# Untrained: Mori-Tanaka, then orientation averaging. It needs the columns of conf/data/sfrpc.yaml.
+params: {}
+space: {}

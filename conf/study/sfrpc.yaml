@@ -1,0 +1,9 @@
+# @package _global_
+# The physics surrogate. `model=sfrpc` is the paper's stack.
+defaults:
+  - override /data: sfrpc
+  - override /model: sfrpc-surrogate
+  - override /evaluation: nested
+
+evaluation:
+  random_split_share: 0.2

@@ -1,0 +1,84 @@
+"""What is known about the columns of a short-fibre composite: which rows can exist, and what a stiffness implies.
+
+Materials are rows in the order of material.SYMBOLS, orientations of ORIENTATION_COMPONENTS, stiffnesses of COMPONENTS.
+"""
+
+import numpy as np
+
+from plystack.mechanics.material import SYMBOLS, Material, check_material
+from plystack.mechanics.orientation import (
+    EIGENVALUE_ROUNDING,
+    ORIENTATION_COMPONENTS,
+    nearest_orientation,
+    orientation_components,
+    orientation_tensor,
+    principal_orientation,
+)
+from plystack.mechanics.stiffness import CONSTANTS, engineering_constants, frobenius_error, from_components
+
+COMPOSITE = (*SYMBOLS, *ORIENTATION_COMPONENTS)
+MATERIAL, ORIENTATION = np.s_[:, : len(SYMBOLS)], np.s_[:, len(SYMBOLS) :]
+
+# Just inside what `check_material` allows, where Mori-Tanaka's arithmetic is still finite.
+_LEAST = np.array([1e-30, -1 + 1e-9, 1e-30, -1 + 1e-9, 1, 0])
+_MOST = np.array([1e30, 0.5 - 1e-9, 1e30, 0.5 - 1e-9, 1e30, 1 - 1e-9])
+_ROUNDING = -1e-12
+
+
+def constants(components: np.ndarray) -> np.ndarray:
+    """NaN for a stiffness that has a gap or no inverse."""
+    stiffness = from_components(np.where(np.isfinite(components).all(axis=1, keepdims=True), components, 0))
+    invertible = np.linalg.slogdet(stiffness).sign != 0
+    values = np.full((len(components), len(CONSTANTS)), np.nan)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values[invertible] = engineering_constants(stiffness[invertible])
+    return values
+
+
+def tensor_errors(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    return frobenius_error(from_components(predicted), from_components(truth))
+
+
+def check_orientations(rows: np.ndarray) -> None:
+    principal_orientation(orientation_tensor(rows))
+
+
+def nearest_orientations(rows: np.ndarray) -> np.ndarray:
+    """A possible row stays exactly as it is, and a gap counts as 0."""
+    moved = np.nan_to_num(rows).clip(-1e6, 1e6)
+    impossible = ~_semidefinite(moved)
+    if impossible.any():
+        moved[impossible] = orientation_components(nearest_orientation(orientation_tensor(moved[impossible])))
+    return moved
+
+
+def orientation_violation(rows: np.ndarray) -> np.ndarray:
+    least = np.linalg.eigvalsh(orientation_tensor(np.nan_to_num(rows).clip(-1e6, 1e6)))[:, 0]
+    return np.where(least < -EIGENVALUE_ROUNDING, -least, 0) + np.isnan(rows).any(axis=1)
+
+
+def check_composites(rows: np.ndarray) -> None:
+    check_material(Material(*rows[MATERIAL].T))
+    check_orientations(rows[ORIENTATION])
+
+
+def nearest_composites(rows: np.ndarray) -> np.ndarray:
+    return np.hstack([_nearest_materials(rows[MATERIAL]), nearest_orientations(rows[ORIENTATION])])
+
+
+def composite_violation(rows: np.ndarray) -> np.ndarray:
+    moved = np.nan_to_num(np.abs(_nearest_materials(rows[MATERIAL]) - rows[MATERIAL]), nan=1)
+    return moved.max(axis=1) + orientation_violation(rows[ORIENTATION])
+
+
+def _nearest_materials(rows: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(rows).clip(_LEAST, _MOST)
+
+
+def _semidefinite(rows: np.ndarray) -> np.ndarray:
+    """At trace 1, no eigenvalue is negative just where the other two invariants are not; that needs no eigenvectors."""
+    a11, a22, a12, a13, a23 = rows.T
+    a33 = 1 - a11 - a22
+    second = a11 * a22 + (a11 + a22) * a33 - a12**2 - a13**2 - a23**2
+    third = a11 * a22 * a33 + 2 * a12 * a13 * a23 - a11 * a23**2 - a22 * a13**2 - a33 * a12**2
+    return (second >= _ROUNDING) & (third >= _ROUNDING)
