@@ -1,15 +1,42 @@
 """A few tested rows that stand for all of them."""
 
+import weakref
+from numbers import Integral
+from typing import Any
+
 import numpy as np
 
+from plystack.errors import PlystackError
 from plystack.model.predictor import Predictor
+from plystack.settings import ExplainSettings
 
 _CANDIDATES = 1000
 _PASSES = 4
 _MEAN_WEIGHT = 4.0  # of matching the mean prediction, against matching the spread of the inputs
 
+_summaries: dict[tuple[int, int], np.ndarray] = {}
 
-def summary(predictor: Predictor, count: int) -> np.ndarray:
+
+def background_for(predictor: Predictor, background: Any = None) -> np.ndarray:
+    """The encoded rows that `explain` compares with: those given, or a summary that is kept while the model lives."""
+    if background is None:
+        background = ExplainSettings().background
+    if not isinstance(background, Integral):
+        rows = predictor.encode(background)
+    elif (count := int(background)) < 1:
+        rows = predictor.domain.tested[:0]
+    else:
+        key = id(predictor), count
+        if key not in _summaries:
+            _summaries[key] = _summary(predictor, count)
+            weakref.finalize(predictor, _summaries.pop, key, None)
+        rows = _summaries[key]
+    if not len(rows):
+        raise PlystackError("The background is empty. Give at least one row, or a count of 1 or more.")
+    return rows
+
+
+def _summary(predictor: Predictor, count: int) -> np.ndarray:
     """Kernel herding (Chen, Welling and Smola 2010), then exchanges: rows that match the table's inputs and mean."""
     tested = predictor.domain.tested
     if len(tested) <= count:
