@@ -1,6 +1,7 @@
 """How much a score owes to the luck of which materials were tested."""
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 _DRAWS = 1000
 _MOST_BLOCKS = 2000
@@ -23,8 +24,11 @@ def resampled_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
         return (times_drawn @ sums) / (times_drawn @ sizes)
 
 
-def central_range(draws: np.ndarray, level: float = 0.9) -> tuple[float, float]:
-    """The percentile interval of the draws in which the score exists."""
+def central_range(draws: np.ndarray, groups: int, level: float = 0.9) -> tuple[float, float]:
+    """The expanded percentile interval (Hesterberg 2015): the plain one is too narrow on few groups."""
     known = draws[np.isfinite(draws)]
-    low, high = np.quantile(known, [(1 - level) / 2, (1 + level) / 2]) if len(known) else (np.nan, np.nan)
+    if groups < 2 or not len(known):
+        return np.nan, np.nan
+    tail = ndtr(np.sqrt(groups / (groups - 1)) * stdtrit(groups - 1, (1 - level) / 2))
+    low, high = np.quantile(known, [tail, 1 - tail])
     return float(low), float(high)

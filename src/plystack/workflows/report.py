@@ -1,15 +1,30 @@
 """Explains a trained model and writes its report."""
 
-from html import escape
+import shutil
 
+import numpy as np
+
+from plystack.explain.explanation import explain
+from plystack.model.bundle import load_bundle
+from plystack.parallel import one_thread
+from plystack.report.explanations import Explained
+from plystack.report.outline import outline
+from plystack.report.page import write_page
 from plystack.results.folder import ResultFolder
 from plystack.results.storage import load_result
+from plystack.tables.write import write_table
 
 
 def write_report(folder: ResultFolder, workers: int) -> dict[str, dict[str, float]]:
     """Returns, for each output, each input's mean absolute SHAP value, largest first."""
-    result = load_result(folder.run)
-    (folder.report / "figures").mkdir(parents=True, exist_ok=True)
-    scores = escape(f"{result.name}, by {result.assessment.description}: {result.assessment.scores}")
-    (folder.report / "report.html").write_text(f'<!doctype html><meta charset="utf-8"><p>{scores}', encoding="utf-8")
-    return {}
+    predictor, result = load_bundle(folder.model), load_result(folder.run)
+    dataset, settings = result.dataset, result.settings
+    rows = np.sort(np.random.default_rng(settings.seed).permutation(len(dataset.inputs))[: settings.explain.rows])
+    attribution = explain(predictor, dataset.inputs.iloc[rows], settings.explain.background, workers)
+    explained = Explained(predictor, attribution, dataset.row_numbers[rows])
+    with one_thread():
+        report = outline(result, explained)
+    shutil.rmtree(folder.report / "figures", ignore_errors=True)
+    write_table(explained.table(), folder.report / "shap_values.csv")
+    write_page(report, folder.report, workers)
+    return explained.drivers

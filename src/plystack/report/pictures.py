@@ -1,0 +1,97 @@
+"""Draws plots as SVG and PNG files, the same bytes every time."""
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from matplotlib import cycler, font_manager, style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
+
+from plystack.parallel import parallel_map
+from plystack.report.content import Plot
+from plystack.report.style import COLOURS, INK, RED
+
+_DPI = 200
+_WORTH_WORKERS = 20  # fewer plots are drawn sooner than a worker imports matplotlib
+_EAST_ASIAN_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
+    *("Droid Sans Fallback", "PingFang SC", "Hiragino Sans GB", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"),
+)
+_SVG_FONT = re.compile(r"""(<text [^>]*?)'DejaVu Sans'[^;"]*""")
+_STYLE = {
+    "text.parse_math": False,  # "a$b$" is a column's name
+    "svg.fonttype": "none",  # text stays text: editable, and shown in any script that the reader has a font for
+    "svg.hashsalt": "plystack",
+    "font.size": 8.5,
+    "text.color": INK,
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    "axes.labelcolor": INK,
+    "axes.edgecolor": "#6b7683",
+    "axes.linewidth": 0.7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "xtick.color": "#3e4c59",
+    "ytick.color": "#3e4c59",
+    "lines.linewidth": 1.4,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "legend.handlelength": 1.2,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 1.3,
+    "legend.borderaxespad": 0.2,
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    svg: bytes
+    png: bytes
+
+    def files(self) -> dict[str, bytes]:
+        return {f"{self.name}.svg": self.svg, f"{self.name}.png": self.png}
+
+
+def draw_all(plots: Sequence[Plot], synthetic: bool, workers: int) -> list[Picture]:
+    return list(parallel_map(partial(_draw, synthetic), plots, workers if len(plots) >= _WORTH_WORKERS else 1))
+
+
+def _draw(synthetic: bool, plot: Plot) -> Picture:
+    with style.context(["default", _STYLE | {"font.family": _fonts()}]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = plot.draw()
+        figure.set_dpi(_DPI)
+        FigureCanvasAgg(figure)
+        if synthetic:
+            figure.text(0.99, 1 - 0.04 / figure.get_figheight(), "Synthetic data", ha="right", va="top", color=RED)
+        _lay_out(figure, 0.16 * synthetic)
+        svg, png = io.StringIO(), io.BytesIO()
+        figure.savefig(png, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+        figure.savefig(svg, format="svg", dpi=_DPI, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    # Arial is narrower than the font that the layout made room for, and what journals ask for.
+    portable = _SVG_FONT.sub(r"\1Arial, Helvetica, sans-serif", svg.getvalue())
+    return Picture(plot.name, portable.encode(), png.getvalue())
+
+
+def _lay_out(figure: Figure, inches_above: float) -> None:
+    """Once for both formats: a figure that holds a layout engine is drawn twice for each."""
+    below = sum(legend.get_window_extent().height for legend in figure.legends) / figure.bbox.height
+    figure.set_layout_engine(None)
+    TightLayoutEngine(pad=0.6, rect=(0, below, 1, 1 - inches_above / figure.get_figheight())).execute(figure)
+
+
+@cache
+def _fonts() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return ["DejaVu Sans", *(name for name in _EAST_ASIAN_FONTS if name in installed)]

@@ -1,0 +1,79 @@
+"""How the model came about: members' scores, the search, and learning curves."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from plystack.report.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    PALE,
+    RED,
+    dots,
+    drawn_rows,
+    fitted,
+    legend_below,
+    panel,
+    row_panel,
+)
+from plystack.report.wording import metric_name, score
+from plystack.training.result import MemberRecord
+
+_MOST_BARS = 24
+
+
+def ranking(values: Sequence[tuple[str, float]], metric: str, label: str) -> Figure:
+    """The stack first, the trivial baseline last, and members between them."""
+    first, *members, last = values
+    names, lengths = zip(first, *members[:_MOST_BARS], last, strict=True)
+    figure, axes = row_panel([fitted(name, 26, 2) for name in names], 0.75)
+    # A member that went astray would shrink every other bar to nothing.
+    longest = min(max(lengths), 3 * max(first[1], last[1]) or np.inf)
+    colours = [BLUE, *["#9cc3de"] * (len(names) - 2), GREY]
+    bars = axes.barh(range(len(names)), np.minimum(lengths, longest), 0.62, color=colours)
+    axes.bar_label(bars, [score(metric, value) + " →" * (value > longest) for value in lengths], padding=3, fontsize=8)
+    axes.set(xlim=(0, 1.25 * longest or 1), xlabel=fitted(label, 36))
+    return figure
+
+
+def convergence(members: Sequence[MemberRecord], loss_name: str) -> Figure:
+    figure, axes = panel(3.2)
+    lines, bests = [], []
+    for member, colour in zip(members, COLOURS, strict=False):
+        losses = np.array([trial.loss for trial in member.history])
+        complete = np.array([trial.state == "complete" for trial in member.history])
+        best, numbers = np.minimum.accumulate(np.where(complete, losses, np.inf)), np.arange(1, len(losses) + 1)
+        rows = drawn_rows(len(losses), 200)
+        dots(axes, numbers[rows], losses[rows], colour, 3, 0.4)
+        lines += axes.plot(numbers, best, drawstyle="steps-post", color=colour)
+        bests += best[np.isfinite(best)].tolist()
+    if bests and (margin := max(np.ptp(bests), 0.25 * min(bests))):
+        axes.set_ylim(max(0, min(bests) - 0.15 * margin), max(bests) + margin)
+    axes.set(xlabel="Candidates tried", ylabel=loss_name)
+    axes.locator_params(axis="x", integer=True, nbins=6)
+    legend_below(figure, lines, [member.name for member in members[: len(lines)]])
+    return figure
+
+
+def epochs(title: str, curves: Mapping[str, np.ndarray]) -> Figure:
+    figure, axes = panel(3.0)
+    lines = [axes.plot(np.arange(1, len(values) + 1), values)[0] for values in curves.values()]
+    axes.set(xlabel="Epoch", ylabel="Loss", title=fitted(title, 56, 2))
+    axes.locator_params(axis="x", integer=True, nbins=6)
+    legend_below(figure, lines, list(curves))
+    return figure
+
+
+def learning_curve(
+    rows: Sequence[int], values: Sequence[float], metric: str, title: str, noise: float | None
+) -> Figure:
+    figure, axes = panel(3.0)
+    axes.plot(rows, values, "o-", markersize=4)
+    if noise:
+        legend_below(figure, [axes.axhline(noise, color=RED, linewidth=0.9, linestyle="--")], ["scatter of replicates"])
+    axes.set(xlabel="Training rows", ylabel=f"Held-out {metric_name(metric)}", title=fitted(title, 56, 2))
+    axes.set(xlim=(0, 1.08 * max(rows)), ylim=(0, 1.12 * max(*values, noise or 0) or 1))
+    axes.grid(axis="y", color=PALE)
+    return figure
