@@ -35,6 +35,11 @@ FORMS = {
     "padded cells": [line.replace(",", " ,  ") for line in (HEADER, *ROWS)],
     "padded quotes": [" , ".join(f'"{cell}"' for cell in line.split(",")) for line in (HEADER, *ROWS)],
     "summaries": [HEADER, *ROWS, "", MEAN, "Max,370,157.5,,42.25", "Std. Dev.,24.5,2.4,,4.5"],
+    "a block of statistics": [HEADER, *ROWS, "", "Statistics", "," + HEADER[4:], MEAN, "N,8,8,,8", "25%,1,2,,3"],
+    "a fit under the table": [HEADER, *ROWS, "", ",,R2,,0.93"],
+    "numbered columns": [HEADER, "1,2,3,4,5", *ROWS],
+    "uncommon units": [HEADER, ",Sack,Eimer,,Stk.", *ROWS],
+    "numbers above": ["Area,100,100,100,100", "", HEADER, *ROWS],
     "a stale total": [HEADER, *ROWS, "Total,1,2,,3"],
     "a mean with no label": [HEADER, *ROWS, MEAN.removeprefix("Mean")],
     "means of blocks": [HEADER, *ROWS[:4], "Average,315,152,,30.9", *ROWS[4:], "Average,355,156,,37.9"],
@@ -80,6 +85,7 @@ def test_a_column_is_found_by_its_name_with_its_unit_or_heading():
         (["Mix,Cube,,Beam,", ",7 d,28 d,7 d,28 d"], ["Mix", "Cube 7 d", "Cube 28 d", "Beam 7 d", "Beam 28 d"]),
         (["Mix,Cement,Strength,,", ",,7,28,90"], ["Mix", "Cement", "Strength 7", "Strength 28", "Strength 90"]),
         ([",,Cube,,", "Mix,Cement,a,a,b"], ["Mix", "Cement", "Cube a", "Cube a (2)", "b"]),
+        (["Mix,Strength,,,", ",Cube,,Beam,", ",7d,28d,7d,28d"], ["Mix", "Cube 7d", "Cube 28d", "Beam 7d", "Beam 28d"]),
         (["Mix,3,7,28,90"], ["Mix", "3", "7", "28", "90"]),
         (["Mix,Cement,7,28,90"], ["Mix", "Cement", "7", "28", "90"]),
         (["Mix,h,d,m,t"], ["Mix", "h", "d", "m", "t"]),
@@ -94,11 +100,17 @@ def test_columns_get_their_names(header, names):
     assert (list(found.frame), len(found.frame)) == (names, 6)
 
 
-def test_settings_above_a_narrow_table_are_not_its_rows():
-    found = table(
-        "Specimen,A1", "Width,25.1", "Gauge length,50", "", "Strain,Stress", *(f"0.{i},{i}" for i in range(9))
-    )
+@pytest.mark.parametrize(
+    "above",
+    [["Specimen,A1", "Width,25.1", ""], ["Width:,25", "Rate:,2"], ["Operator,JS", "Date,2024-01-02"], ["Width,25", ""]],
+)
+def test_settings_above_a_narrow_table_are_not_its_rows(above):
+    found = table(*above, "Strain,Stress", "%,MPa", *(f"0.{i},{i}" for i in range(9)))
     assert (list(found.frame), len(found.frame)) == (["Strain", "Stress"], 9)
+
+
+def test_a_short_row_is_pointed_out():
+    assert "too few cells in row 3" in table("a,b,c", "1,2,3", "4,6", "7,8,9").decisions[-1]
 
 
 @pytest.mark.parametrize("first", ["M0,n/a,-,steel,", "M0,3OO,150.5,steel,30", "M0,,,steel,"])

@@ -47,9 +47,11 @@ def find_body(grid: Grid, header: Header, header_stated: bool, keep_possible_dat
     leave_out(_headings(grid, header, rows), "a line of text between the rows")
     certain, possible = find_summaries(grid, header, rows, _SEARCHED_ROWS)
     leave_out(sorted(certain if keep_possible_data else certain + possible), "a summary of other rows")
+    if certain:
+        leave_out(_notes(grid, header, rows), "notes under the table")
     if not len(rows):
         raise PlystackError(f"{grid.source} has a header and no rows of data.")
-    _check_lengths(grid, header, rows)
+    decisions += _checked_lengths(grid, header, rows)
     _check_flat(grid, header, rows, header_stated)
     return Body(rows, tuple(decisions), tuple(possible) if keep_possible_data else ())
 
@@ -80,7 +82,8 @@ def _repeated_headers(grid: Grid, header: Header) -> list[int]:
             text = grid.columns[place].text
             alike = np.flatnonzero(pc.equal(text, names[place]).fill_null(False).to_numpy())
             alike = alike[alike >= header.first_data_row]
-            found += [int(row) for row, cells in zip(alike, grid.rows(alike), strict=True) if cells == names]
+            for row, cells in zip(alike.tolist(), grid.rows(alike), strict=True):
+                found += [row] if all(cells[place] == names[place] for place in header.numeric) else []
     return sorted(found)
 
 
@@ -129,11 +132,12 @@ def _notes(grid: Grid, header: Header, rows: np.ndarray) -> np.ndarray:
         prose = is_word(first) and bool(_NOTE.match(first))
         short = 2 * len(cells) <= width or (len(cells) == 1 and width > 1)
         misplaced = any(place in header.numeric and is_word(cell) for place, cell in cells)
-        if numbers and not (prose and short and numbers == 1 and (first.endswith(":") or ": " in first)):
+        apart = tail[at] > tail[at - 1] + 1
+        if numbers and not (short and numbers == 1 and ((prose and ":" in first) or (misplaced and apart))):
             break
         if not short and not (prose and misplaced):
             break
-        if prose or (misplaced and width > 2) or tail[at] > tail[at - 1] + 1:
+        if prose or (misplaced and width > 2) or apart:
             start = at
     return tail[start:]
 
@@ -153,10 +157,10 @@ def _headings(grid: Grid, header: Header, rows: np.ndarray) -> list[int]:
     ]
 
 
-def _check_lengths(grid: Grid, header: Header, rows: np.ndarray) -> None:
+def _checked_lengths(grid: Grid, header: Header, rows: np.ndarray) -> list[str]:
     """A row with a separator too many has its cells under the wrong names."""
     if grid.field_counts is None:
-        return
+        return []
     counts = grid.field_counts[rows]
     usual = int(np.bincount(counts).argmax())
     expected = usual if header.row is None else grid.field_counts[header.row : header.first_data_row].max()
@@ -172,6 +176,8 @@ def _check_lengths(grid: Grid, header: Header, rows: np.ndarray) -> None:
             f"{'other rows have' if header.row is None else 'header has'} {expected}. Give every column a name, "
             f'and put quotation marks around any cell that holds the separator "{grid.separator}".'
         )
+    short = rows[counts < min(usual, expected)]
+    return [f"There are too few cells in {rows_text(short + 1)}: the last are taken as empty."] if len(short) else []
 
 
 def _check_flat(grid: Grid, header: Header, rows: np.ndarray, header_stated: bool) -> None:
@@ -187,7 +193,7 @@ def _check_flat(grid: Grid, header: Header, rows: np.ndarray, header_stated: boo
     nameless = [place for place in used if not header.names[place]]
     if len(nameless) > max(1, 0.4 * len(used)):
         raise not_flat(grid, f"{len(nameless)} of its {len(used)} columns have no name in row {(header.row or 0) + 1}")
-    lowest = {place: header.aliases[place][1] for place in used if place in header.aliases}
+    lowest = {place: header.aliases[place][0] for place in used if place in header.aliases}
     for left, right in pairwise(used):
         if right > left + 1 and not any(header.names[place] for place in range(left + 1, right)):
             sides = [{name for place, name in lowest.items() if (place <= left) == side} for side in (True, False)]

@@ -15,7 +15,7 @@ from pyarrow import csv as arrow_csv
 from plystack.errors import PlystackError
 from plystack.tables.cells import Cells, Grid, without_blanks
 from plystack.tables.limits import check_shape
-from plystack.tables.notation import is_number_like
+from plystack.tables.notation import is_gap, is_number_like
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # the first wins a tie
 # Other code pages cannot be told from these by the few letters in a header: N/mm² would turn Cyrillic.
@@ -71,23 +71,22 @@ def _separator(sample: str) -> str | None:
     if lines and "," not in lines[0] and all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines[1:]):
         return None  # one column, perhaps with decimal commas
 
-    def regularity(separator: str) -> float:
-        counts = [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
-        split = Counter(count for count in counts if count > 1)
-        return (max(split.values()) + split.total()) / (2 * len(counts)) if split else 0.0
-
-    scores = {separator: regularity(separator) for separator in "\t;|,"}
-    best = max(scores, key=scores.__getitem__)
-    words = [word for line in lines[1:][-20:] or lines for word in line.split()]
-    in_spaces = sum(len(line.split()) > 1 for line in lines) > 0.8 * len(lines)
-    all_numbers = sum(is_number_like(word) and word[-1] not in ",;" for word in words) > len(words) / 2
-    if (
-        in_spaces
-        and all_numbers
-        and (scores[best] < 0.5 or (best == "," and ", " not in sample and " ," not in sample))
-    ):
+    rows = {mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in "\t;|,"}
+    best = max(rows, key=lambda mark: _regularity(rows[mark]))
+    words = [line.split() for line in lines]
+    if _regularity(words) > 0.6 and _number_share(words) > max(0.5, _number_share(rows[best]) + 0.2):
         return " "
-    return best if scores[best] >= 0.2 else None
+    return best if _regularity(rows[best]) >= 0.2 else None
+
+
+def _regularity(rows: list[list[str]]) -> float:
+    split = Counter(len(row) for row in rows if len(row) > 1)
+    return (max(split.values()) + split.total()) / (2 * len(rows)) if split else 0.0
+
+
+def _number_share(rows: list[list[str]]) -> float:
+    cells = [cell.strip() for row in rows[1:][-20:] or rows for cell in row[:50] if not is_gap(cell.strip())]
+    return sum(is_number_like(cell) and cell[-1] != "," for cell in cells) / max(1, len(cells))
 
 
 def _read_regular(data: bytes, sample: str, separator: str | None, source: str) -> tuple[Cells, ...] | None:

@@ -23,12 +23,12 @@ NUMBER_GAPS = frozenset(map(str.casefold, LABEL_GAPS)) | {
 }
 
 _UNIT = (
-    r"(?:[kMGmµμnc]?(?:Pa|N|J|W|Hz|V|m|g|s|mol)|[mk]?[lL]|[kmg]pa|kn|psi|ksi|pcf|kips?|lbf?s?|oz|in|inch(?:es)?|ft|yd"
+    r"(?:[kMGmµμnc]?(?:Pa|N|J|W|Hz|V|m|g|s|mol)|m[lL]|l|[kmg]pa|kn|psi|ksi|pcf|kips?|lbf?s?|oz|in|inch(?:es)?|ft|yd"
     r"|days?|d|h|hrs?|hours?|min|minutes?|sec|weeks?|months?|years?|yr|cycles?|rpm|ppm|phr|HV|HB|HRC|bar|cP|rad"
     r"|deg(?:rees?)? ?[CF]?|[°ºo] ?[CF]|[°º]|K|(?:wt|vol|at|mol)\.? ?%?|%(?: ?(?:wt|vol)\.?)?|‰|[µμ]ε)"
 )
 _UNITS = rf"(?:1/)?{_UNIT}(?:\^?[-−]?[\d.]{{1,3}})?(?:[/·.* ]{{0,2}}{_UNIT}(?:\^?[-−]?[\d.]{{1,3}})?){{0,3}}"
-_UNIT_CELL = re.compile(rf"{_UNITS}|\(.*\)|\[.*\]|[CFMt]|(?i:units?:?|ratio|text|count)")
+_UNIT_CELL = re.compile(rf"{_UNITS}|\(.*\)|\[.*\]|[CFLMt]|10\^.*|1/[a-z]+|\D*%|(?i:units?:?|ratio|text|count)")
 _AFTER_NUMBER = re.compile(rf"(?:1/)?{_UNITS}|/s")
 
 _DIGITS = r"[-+]?(?:\d[\d.,' ]*\d|\d[.,]?|[.,]\d+)(?:[eE][-+]?\d+)?"

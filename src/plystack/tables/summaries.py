@@ -24,7 +24,8 @@ _STATISTICS: dict[str, Callable[[np.ndarray], float]] = {
     "count": len,
     "skewness|kurtosis|mode|standard error": lambda values: np.nan,
 }
-_LABEL = r"(?:overall )?(?:{})\.?(?: values?)? ?(?:\(.*\)|%)?:?"
+_LABEL = r"(?:overall )?(?:{})\.?(?: values?| of .*)? ?(?:\(.*\)|%)?:?"
+_MORE = re.compile(r"(?i)n|(?:25|50|75) ?%|q[13]|iqr|sem?")  # statistics only when they follow others
 _TAIL = 30
 
 
@@ -53,9 +54,14 @@ def find_summaries(grid: Grid, header: Header, rows: np.ndarray, searched_rows: 
     for row in [*sorted(labelled), *sorted(labelled, reverse=True)]:
         if row - 1 in certain or row + 1 in certain:
             certain.add(row)
-    possible = [own[0] for own in uses.values() if len(own) == 1 and own[0] > last and own[0] not in certain]
+
+    if certain:
+        below = rows[rows > max(certain)][:_TAIL].tolist()
+        if all(_MORE.fullmatch(next(filter(None, cells), "")) for cells in grid.rows(below)):
+            certain.update(below)
     if not labelled and _is_bare_summary(grid, header, rows):
         certain.add(last)
+    possible = [own[0] for own in uses.values() if len(own) == 1 and own[0] > last and own[0] not in certain]
     return sorted(certain), possible if len(data) >= 5 else []
 
 
