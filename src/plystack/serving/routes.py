@@ -102,7 +102,7 @@ class Routes:
             call = Call(self.source.current, body, request)
             # A table's few bytes may unpack to very many rows.
             is_json = body.startswith(b"{")
-            response = await self.lanes.run(lambda: work(call), body, instant=instant and is_json)
+            response = await self.lanes.run(lambda: work(call), work.__name__, len(body), instant and is_json)
             if version := call.served.release.version:
                 response.raw_headers.append((b"x-model-version", b"%d" % version))
             return response

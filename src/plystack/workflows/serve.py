@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from plystack.parallel import one_thread
+from plystack.project import Project
 from plystack.serving.access import TOKEN_VARIABLE, Access
 from plystack.serving.app import application
 from plystack.serving.server import listen, server_for, url_of
@@ -24,20 +25,23 @@ class Started:
     synthetic: bool
 
 
-def source_of(found: Located) -> Source:
-    look_up = (lambda: _release(locate(f"{found.name}@{found.alias}"))) if found.alias else None
+def source_of(found: Located, project: Project) -> Source:
+    look_up = (lambda: _release(locate(f"{found.name}@{found.alias}", project))) if found.alias else None
     return Source(_release(found), look_up)
 
 
 def serve(model: str, host: str, port: int, show_tests: bool, announce: Callable[[Started], None]) -> None:
     """Returns after an interrupt or SIGTERM, once the requests in hand are answered."""
     access = Access.at(host, os.environ.get(TOKEN_VARIABLE), show_tests)
-    found = locate(model)
-    source = source_of(found)
+    project = Project.here()
+    found = locate(model, project)
+    source = source_of(found, project)
     server = server_for(application(source, access))
     _log_to_standard_error()
-    # A collection over the libraries' millions of objects would stall every request in hand.
+    # A collection over the libraries' many objects would stall every request in hand.
     gc.freeze()
+    # A small request takes the interpreter lock a dozen times, and each time waits this long for a big one.
+    sys.setswitchinterval(0.0005)
     with listen(host, port) as listener, source.following(), one_thread(), suppress(KeyboardInterrupt):
         announce(Started(url_of(listener), found, access, source.current.predictor.synthetic))
         server.run([listener])

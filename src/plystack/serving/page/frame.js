@@ -22,7 +22,8 @@ export async function admitted(path) {
 
 function askForToken(tried) {
   return new Promise((resolve) => {
-    const field = el("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", "aria-label": "Token" });
+    const rules = { required: true, pattern: "\\s*[!-~]+\\s*" };
+    const field = el("input", { type: "password", autocomplete: "current-password", "aria-label": "Token", ...rules });
     const onsubmit = (event) => {
       event.preventDefault();
       resolve(field.value.trim());

@@ -1,0 +1,64 @@
+import threading
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import pytest
+
+from plystack.model.bundle import save_bundle
+from plystack.serving.access import Access
+from plystack.serving.app import application
+from plystack.serving.server import listen, server_for, url_of
+from plystack.serving.source import Release, Source
+
+
+@contextmanager
+def _running(source, access=None):
+    server = server_for(application(source, access or Access()))
+    with listen("127.0.0.1", 0) as listener, source.following(0.05):
+        url = url_of(listener)
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            with httpx.Client(base_url=url, timeout=120, trust_env=False, verify=False) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="session")
+def source_for(tmp_path_factory):
+    def make(predictor, name="concrete"):
+        folder = tmp_path_factory.mktemp("bundle")
+        save_bundle(predictor, folder)
+        return Source(Release(folder, name))
+
+    return make
+
+
+@pytest.fixture
+def running():
+    """`running(source, access)`: a client of a real server on 127.0.0.1, until the test ends."""
+    with ExitStack() as servers:
+        yield lambda *arguments: servers.enter_context(_running(*arguments))
+
+
+@pytest.fixture(scope="session")
+def concrete(train_on, mixes):
+    return train_on(mixes(), "evaluation=holdout", "evaluation.random_split=false", synthetic=True)[0]
+
+
+@pytest.fixture(scope="session")
+def source(concrete, source_for):
+    return source_for(concrete)
+
+
+@pytest.fixture(scope="module")
+def client(source):
+    with _running(source) as client:
+        yield client
+
+
+@pytest.fixture
+def row():
+    return {"Cement": 350, "Water": 175.5, "Fly ash": 60, "Fibre": "steel", "Age": 28}

@@ -1,0 +1,157 @@
+"""The page, in a real browser."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from plystack.model.bundle import save_bundle
+from plystack.serving.access import Access
+from plystack.serving.source import Release, Source
+
+QUICK = ("evaluation=holdout", "evaluation.random_split=false")
+PHONE = {"width": 360, "height": 700}
+MARKUP = '<img src=x onerror="document.title=1"><b>'
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """`visit(client)`: the page. A script error, a breach of the content policy or a foreign request fails the test."""
+    faults, pages = [], []
+
+    def open_page(client, path="/", **options):
+        home = str(client.base_url)
+        page = browser.new_page(**options)
+        pages.append(page)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: line.type != "error" or "status of 4" in line.text or faults.append(line.text))
+        page.on("request", lambda request: home in request.url or faults.append(request.url))
+        page.goto(home + path)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+def settled(page):
+    expect(page.locator("#prediction .value")).to_be_visible()
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+
+
+def number(locator):
+    return float(locator.inner_text().replace("−", "-"))
+
+
+def overflows(page):
+    return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+
+def test_typing_updates_the_prediction_the_waterfall_and_the_flag(visit, client, concrete):
+    page = visit(client)
+    expect(page.locator("header")).to_contain_text("synthetic")
+    expect(page.locator("#inputs")).to_contain_text("7 to 90")
+    expect(page.locator(".domain")).to_have_text("In the domain")
+    row = client.get("/model").json()["example"] | {"Cement": 900, "Water": 170.5, "Fibre": "basalt"}
+    page.get_by_label("Cement", exact=True).fill("900")
+    page.get_by_label("Fibre", exact=True).select_option("basalt")
+    page.get_by_label("Water", exact=True).fill("170,5")
+    settled(page)
+    forecast = concrete.forecast(row)
+    assert number(page.locator(".value")) == pytest.approx(forecast.values.item(), rel=1e-3)
+    assert f"{forecast.lower.item():.4g} to {forecast.upper.item():.4g}" in page.locator(".interval").inner_text()
+    expect(page.locator(".domain")).to_contain_text(f"Outside the domain{forecast.notes[0]}")
+    *steps, end = map(number, page.locator("#waterfall .amount").all())
+    assert len(steps) == 6
+    assert sum(steps) == pytest.approx(end, abs=0.4) and end == pytest.approx(forecast.values.item(), abs=0.1)
+    expect(page.locator("#sweep polygon.band")).to_have_count(1)
+
+    for unclear in ("17O", "1,040"):
+        page.get_by_label("Water", exact=True).fill(unclear)
+        expect(page.locator("#prediction")).to_contain_text('"Water" is not a number')
+        expect(page.locator(".value")).to_have_count(0)
+    page.get_by_role("button", name="Reset").click()
+    page.locator("#nearest button").nth(1).click()
+    page.get_by_label("Input to sweep").select_option("Fibre")
+    expect(page.locator("#sweep tbody th")).to_have_text(["basalt", "none", "steel"])
+    expect(page.locator(".domain")).to_have_text("In the domain")
+
+
+def test_on_a_phone_with_a_token_a_spreadsheet_goes_up_and_comes_back(
+    visit, running, source, concrete, mixes, tmp_path
+):
+    page = visit(running(source, Access("correct-horse-battery", shows_tests=False)), viewport=PHONE)
+    page.get_by_label("Token", exact=True).fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text("That is not the token.")
+    page.get_by_label("Token", exact=True).fill("correct-horse-battery")
+    page.keyboard.press("Enter")
+    settled(page)
+    expect(page.locator(".value")).to_be_in_viewport()
+    expect(page.locator("#nearest")).to_have_count(0)
+
+    rows, book = mixes(3, seed=4), tmp_path / "new mixes.xlsx"
+    with pd.ExcelWriter(book) as sheets:
+        for name in ("May", "June"):
+            rows.to_excel(sheets, sheet_name=name, index=False)
+    page.locator("input[type=file]").set_input_files(book)
+    expect(page.get_by_role("alert")).to_contain_text("2 sheets")
+    page.get_by_label("--sheet").fill("June")
+    page.keyboard.press("Enter")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert download.value.suggested_filename == "new mixes predictions.xlsx"
+    predicted = pd.read_excel(download.value.path(), engine="openpyxl")
+    assert predicted["Mix"].tolist() == rows["Mix"].tolist()
+    np.testing.assert_allclose(predicted["Strength predicted"], concrete.predict(rows))
+    assert not overflows(page)
+
+
+def test_classes_show_their_probabilities_and_names_stay_text(visit, running, source_for, train_on, mixes):
+    table = mixes().rename(columns={"Water": MARKUP, "Cement": "__proto__"})
+    table["Strength"] = np.where(table["Strength"] > table["Strength"].median(), f"strong {MARKUP}", "weak")
+    model = train_on(table, *QUICK, task="classification")[0]
+    client = running(source_for(model, MARKUP))
+    page = visit(client, viewport=PHONE)
+    page.get_by_label("__proto__", exact=True).fill("480")
+    settled(page)
+    row = client.get("/model").json()["example"] | {"__proto__": 480}
+    expect(page.locator(".value")).to_have_text(model.predict(row)[0])
+    shares = sorted(model.predict_proba(row)[0], reverse=True)
+    expect(page.locator("#prediction .amount")).to_have_text([f"{share:.1%}" for share in shares])
+    page.get_by_label("Output to chart").select_option("weak")
+    expect(page.locator("#waterfall")).to_contain_text("the probability of weak")
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    expect(page.locator("main img, b")).to_have_count(0)
+    assert not overflows(page)
+
+
+def test_an_open_page_follows_a_new_version_and_keeps_what_was_typed(visit, running, concrete, tmp_path):
+    save_bundle(concrete, tmp_path)
+    champion = [Release(tmp_path, "concrete", 1, "champion")]
+    page = visit(running(Source(champion[0], lambda: champion[-1])))
+    page.get_by_label("Cement", exact=True).fill("333")
+    champion.append(replace(champion[0], version=2))
+    expect(page.locator("#version")).to_have_text("version 2")
+    settled(page)
+    expect(page.get_by_label("Cement", exact=True)).to_have_value("333")
+    champion.append(replace(champion[0], version=3, bundle=tmp_path / "lost"))
+    expect(page.locator("#status")).to_contain_text("version 2 is still served")
+
+
+def test_the_api_page_can_try_a_route(visit, client):
+    page = visit(client, "/docs", viewport=PHONE)
+    page.locator("#route-predict").get_by_role("button").click()
+    expect(page.locator("#route-predict pre")).to_contain_text(re.compile("Status 200.*Strength predicted", re.DOTALL))
+    assert not overflows(page)
