@@ -19,6 +19,7 @@ from plystack.training.arrays import rows_of, schema_of
 from plystack.training.context import Context
 from plystack.training.region import fit_domain
 from plystack.training.result import MemberRecord
+from plystack.training.roster import roster
 from plystack.training.stacking import Stacked, fit_stack
 from plystack.training.uncertainty import fit_intervals
 from plystack.tuning.augmentation import Augmentation
@@ -38,7 +39,7 @@ def fit(dataset: Dataset, settings: Settings, context: Context, every_member: bo
     model = settings.model
     schema = schema_of(dataset, settings.data)
     rows = rows_of(dataset, schema, settings.data)
-    derived, joint = _relations(model, schema)
+    derived, joint = _relations(model, schema, rows)
     if joint is not None:
         joint.require(rows.inputs)
     split = Split(rows, _inner_folds(rows, settings), augmentation(model))
@@ -58,10 +59,10 @@ def augmentation(model: ModelSettings) -> Augmentation | None:
     return Augmentation(model.augment, model.augment_options) if model.augment else None
 
 
-def _relations(model: ModelSettings, schema: Schema) -> tuple[DerivedOutputs | None, JointInputs | None]:
+def _relations(model: ModelSettings, schema: Schema, rows: Rows) -> tuple[DerivedOutputs | None, JointInputs | None]:
     if model.derived_outputs and schema.log_target:
         raise PlystackError("model.derived_outputs needs the targets as they are. Set data.log_target=false.")
-    needed = (find_learner(member.learner).joint_inputs for member in model.members.values())
+    needed = (find_learner(seat.member.learner).joint_inputs for seat in roster(model, rows))
     joint = next(filter(None, needed), model.joint_inputs)
     return (
         DerivedOutputs.of(model.derived_outputs, schema.targets) if model.derived_outputs else None,

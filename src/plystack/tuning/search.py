@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -13,7 +14,7 @@ from plystack.tuning.driver import Steps
 from plystack.tuning.space import Params, Space, Strategy, grid_values
 from plystack.tuning.trial import FoldFit, Outcome, Trial, fold_by_fold, gathered
 
-STRATEGIES = {"grid": "grid", "genetic": "genetic", "optuna": "tpe"}
+STRATEGIES = {"grid": "grid", "genetic": "genetic", "optuna": "tpe", "hyperband": "hyperband"}
 
 _MARGINS = (0.08, 0.02, 0.0)  # how far a candidate may trail the best after one fold, two folds, ...
 _SMALL_FOREST = 32
@@ -61,11 +62,15 @@ class _Search:
         self.tuner, self.space, self.staged_by = tuner, dict(space), learner.staged_by
         self.base = replace(defaults, folds=defaults.split.numbers)
         self.grown: Params = {}
-        if not tuner.exhaustive and learner.staged_by in self.space:
+        self.budget, self.resource = tuner.budget, None
+        if tuner.strategy == "hyperband":
+            self.budget = None  # it counts its own candidates, as each may be fitted at several sizes
+            if name := learner.staged_by or learner.averaged_by:
+                self.resource = (name, self._full_size(name))
+        elif not tuner.exhaustive and learner.staged_by in self.space:
             self.base = replace(self.base, counts=_counts(self.space.pop(learner.staged_by), tuner))
-        if not tuner.exhaustive and learner.averaged_by:
-            name = learner.averaged_by
-            size = max(grid_values(self.space.pop(name), 2)) if name in self.space else defaults.params.get(name, 100)
+        elif not tuner.exhaustive and (name := learner.averaged_by):
+            size = self._full_size(name)
             self.grown = {name: size}
             self.base = replace(self.base, params=defaults.params | {name: min(size, _SMALL_FOREST)})
         self.history: dict[str, TrialRecord] = {}
@@ -93,6 +98,10 @@ class _Search:
             winner = Candidate.of(full, outcome, None) if outcome.fits else winner
         return Selection(winner, history, keep, self.out_of_time)
 
+    def _full_size(self, name: str) -> int:
+        """The most trees or epochs that are allowed. That parameter is then no longer searched."""
+        return max(grid_values(self.space.pop(name), 2)) if name in self.space else self.base.params.get(name, 100)
+
     def _defaults(self, deadline: float) -> Steps[Candidate]:
         own_count = self.base.params.get(self.staged_by or "")
         counts = tuple(sorted({*self.base.counts, own_count})) if self.base.counts and own_count else self.base.counts
@@ -102,20 +111,22 @@ class _Search:
         return Candidate.of(trial, outcome, self.staged_by, own_count)
 
     def _follow_strategy(self) -> Steps[None]:
-        strategy: Strategy = import_module(f"plystack.tuning.{STRATEGIES[self.tuner.strategy]}").propose
+        propose = import_module(f"plystack.tuning.{STRATEGIES[self.tuner.strategy]}").propose
+        sized = self.tuner.strategy == "hyperband"
+        strategy: Strategy = partial(propose, resource=self.resource) if sized else propose
         proposals = strategy(self.space, self.tuner, self.base.seed)
         proposed, idle = next(proposals), 0
         while idle < _IDLE_ROUNDS:
             candidates = [self.base.params | params for params in proposed]
             new = list({_key(params): params for params in candidates if _key(params) not in self.history}.values())
             idle = 0 if new else idle + 1
-            room = len(new) if self.tuner.budget is None else self.tuner.budget - len(self.history)
+            room = len(new) if self.budget is None else self.budget - len(self.history)
             # Nothing is raced in an exhaustive search, so it needs no batches.
             size = max(1, len(new)) if self.tuner.exhaustive else self.tuner.batch
             for start in range(0, min(room, len(new)), size):
                 if not self.out_of_time:
                     yield from self._race(new[:room][start : start + size])
-            if self.out_of_time or len(self.history) == self.tuner.budget:
+            if self.out_of_time or len(self.history) == self.budget:
                 return
             try:
                 proposed = proposals.send([self.history[_key(params)].loss for params in candidates])
