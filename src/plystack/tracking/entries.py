@@ -56,6 +56,12 @@ def headline(result: Result) -> list[Point]:
     return list(_overall(result, result.assessment.scores, ""))
 
 
+def leading_keys(result: Result) -> list[str]:
+    """The few metrics that runs are compared by."""
+    keys = [point.key for point in headline(result) if point.key in (*_HEADLINE, "coverage")]
+    return [*keys, *(f"random_split/{key}" for key in keys[:1])]
+
+
 def _params(result: Result) -> dict[str, str]:
     dataset, settings = result.dataset, asdict(result.settings)
     del settings["engine"]  # no part of a result

@@ -11,6 +11,7 @@ from plystack.tracking.registry import pages
 from plystack.tracking.store import Store
 
 UI_PORT = 5000
+_VIEW = "scores"
 _CLASSIC = "workflowType=machine_learning"  # without it the UI opens on its GenAI pages
 
 
@@ -26,6 +27,10 @@ class Links:
         base = self.store.place.rstrip("/") if self.store.is_server else f"http://127.0.0.1:{self.port}"
         return f"{base}/#"
 
+    @property
+    def experiments(self) -> str:
+        return f"{self.home}/experiments?{_CLASSIC}"
+
     def runs_tables(self) -> dict[str, str]:
         """Model name -> its runs table, the most recently published first."""
         with self.store.client() as client:
@@ -40,7 +45,7 @@ class Links:
         return {one.name: self.runs_table(one.experiment_id) for one in experiments}
 
     def runs_table(self, experiment_id: str) -> str:
-        return f"{self.home}/experiments/{experiment_id}/runs?{_CLASSIC}"
+        return f"{self.home}/experiments/{experiment_id}/runs?{_CLASSIC}&viewStateShareKey={_VIEW}"
 
     def comparison(self, versions: Iterable[Version]) -> str:
         """The versions' runs, side by side."""
@@ -51,6 +56,12 @@ class Links:
 
     def version(self, version: Version) -> str:
         return f"{self.home}/models/{quote(version.name, safe='')}/versions/{version.number}?{_CLASSIC}"
+
+
+def scores_view(metrics: Iterable[str]) -> dict[str, str]:
+    """An experiment tag that gives the runs table these columns. By itself the table shows no metric."""
+    columns = [*(f"metrics.`{key}`" for key in metrics), "params.`rows`", "tags.`synthetic`"]
+    return {f"mlflow.sharedViewState.{_VIEW}": json.dumps({"selectedColumns": columns})}
 
 
 def _listed(ids: list[str]) -> str:

@@ -8,12 +8,12 @@ from contextlib import ExitStack, contextmanager
 
 # MLflow takes these from the environment alone. What the user has set there stands.
 _ENVIRONMENT = {
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "14",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",  # a repeated request could register a version twice
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",  # a pooled connection would outlive a deleted or moved file
-    "PGCONNECT_TIMEOUT": "20",
+    "PGCONNECT_TIMEOUT": "14",
 }
 _LOGGERS = ("mlflow", "alembic", "urllib3")
 

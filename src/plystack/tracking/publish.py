@@ -47,6 +47,8 @@ def publish(folder: ResultFolder, registry: Registry) -> Published:
         new = _REPORT_TAG not in version.tags
         if new and registry.model(result.name).newest.number == version.number:
             registry.set_alias(result.name, CHALLENGER, version.number)
+        if new:
+            upload.name_run(version)
         registry.annotate_version(version, {_REPORT_TAG: report})
     return Published(version.name, version.number, version.run_id, new)
 

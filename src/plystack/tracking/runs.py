@@ -42,6 +42,9 @@ class RunWriter:
             if run.info.status == "RUNNING":
                 self.client.set_terminated(run.info.run_id, "KILLED")
             self.client.delete_run(run.info.run_id)
+        for model in self.client.search_logged_models([self.experiment_id], same):
+            if model.status != "READY":
+                self.client.delete_logged_model(model.model_id)
         for run in self._search(f"attributes.status = 'RUNNING' AND start_time < {_now() - _ABANDONED_AFTER_MS}"):
             if DIGEST_TAG in run.data.tags:
                 self.client.set_terminated(run.info.run_id, "KILLED")
@@ -51,8 +54,9 @@ class RunWriter:
 
 
 def metrics(points: list[Point], model_id: str | None = None) -> list[Metric]:
+    """Steps lie a millisecond apart, as the UI first draws a curve against time."""
     now = _now()
-    return [Metric(key, float(value), now, step, model_id) for key, value, step in points if isfinite(value)]
+    return [Metric(key, float(value), now + step, step, model_id) for key, value, step in points if isfinite(value)]
 
 
 def _now() -> int:

@@ -18,12 +18,13 @@ from plystack.model.predictor import Predictor
 from plystack.results.folder import ResultFolder
 from plystack.results.views import tuning_table
 from plystack.tracking.embedded import EXPERIMENT_TAG
-from plystack.tracking.entries import headline, run_entry
+from plystack.tracking.entries import headline, leading_keys, run_entry
 from plystack.tracking.files import upload
 from plystack.tracking.keys import escaped
+from plystack.tracking.links import scores_view
 from plystack.tracking.packaging import write_model
 from plystack.tracking.provenance import dataset_input, origin_tags
-from plystack.tracking.records import DIGEST_TAG
+from plystack.tracking.records import DIGEST_TAG, Version
 from plystack.tracking.registry import RESULT
 from plystack.tracking.runs import RunWriter, metrics
 from plystack.tracking.store import Store
@@ -86,11 +87,17 @@ class Upload:
             upload(self.store, artifacts, run_location)
             upload(self.store, model, model_location)
 
+    def name_run(self, version: Version) -> None:
+        with self.store.client() as client:
+            if client.get_run(version.run_id).info.lifecycle_stage == "deleted":  # by another machine's sweep
+                client.restore_run(version.run_id)
+            client.update_run(version.run_id, name=f"{version.name} v{version.number}")
+
     def _experiment(self, client: MlflowClient) -> str:
         name, artifacts = self.result.name, self.store.artifacts
         if client.get_experiment_by_name(name) is None:
             location = artifacts and (artifacts / escaped(name)).as_uri()
-            tags = {EXPERIMENT_TAG: name, "mlflow.experimentKind": "custom_model_development"}
+            tags = {EXPERIMENT_TAG: name, **scores_view(leading_keys(self.result))}
             with _unless_it_exists():
                 client.create_experiment(name, location, tags)
         experiment = client.get_experiment_by_name(name)

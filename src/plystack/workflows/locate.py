@@ -30,8 +30,13 @@ def locate(model: str, project: Project | None = None) -> Located:
     """A result folder, NAME, NAME@ALIAS or NAME/VERSION. A result folder of the same spelling comes first."""
     folder = ResultFolder(Path(model).expanduser())
     spelling = _REGISTERED.fullmatch(model)
-    if folder.holds_model or spelling is None:
-        return Located(ResultFolder.existing(folder.path).model, folder.path.resolve().name)
+    if folder.holds_model:
+        return Located(folder.model, folder.path.resolve().name)
+    if spelling is None:
+        raise PlystackError(
+            f'"{model}" is no result folder: it has no model/model.json. '
+            "A registered model is named as NAME, NAME@ALIAS or NAME/VERSION."
+        )
 
     from plystack.tracking.records import CHAMPION
     from plystack.tracking.registry import Registry
