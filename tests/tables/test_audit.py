@@ -47,6 +47,7 @@ def test_by_default_a_mix_is_a_group_and_the_inputs_are_listed():
         ("Coupon", [f"{i}A" if i == 7 else str(i * 3) for i in range(60)], "an id"),
         ("tag", [f"x{i}" for i in range(60)], "like an id"),
         ("Reference", [f"Paper {mix // 4}" for mix in MIX], "source"),
+        ("Specimen", [1, 2] * 30, "replicate"),
         ("Humidity", 95, "constant"),
         ("Slump", np.nan, "empty"),
         ("When", [f"{mix % 3 + 1}/03/2024" for mix in MIX], "dates"),
@@ -78,6 +79,10 @@ def test_what_is_no_input_is_left_out_unless_kept(name, values, reason):
 )
 def test_real_inputs_that_look_like_ids_stay(name, values):
     assert name in audited(TESTS.assign(**{name: values})).inputs
+
+
+def test_row_numbers_are_seen_among_the_kept_rows():
+    assert "n" not in audited(TESTS.assign(n=np.arange(1, 61)), where=("Age == 90",)).inputs
 
 
 def test_a_lone_input_that_counts_up_stays():

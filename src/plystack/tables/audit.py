@@ -148,7 +148,7 @@ def _input_names(table: Table, choices: _Choices, in_formulas: list[str]) -> tup
 def _frame(table: Table, names: list[str], categories: list[str]) -> pd.DataFrame:
     table.require(name for name in names if name not in categories)
     columns = {name: table.labels(name) if name in categories else table.columns[name].values for name in names}
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _checked_derived(derived: Sequence[DerivedInput], inputs: pd.DataFrame, table: Table) -> tuple[DerivedInput, ...]:

@@ -8,6 +8,7 @@ import pandas as pd
 from plystack.errors import PlystackError, quoted
 from plystack.tables import roles
 from plystack.tables.dataset import Finding
+from plystack.tables.names import label_text
 from plystack.tables.notation import DATE
 from plystack.tables.table import Table
 from plystack.tables.targets import Targets
@@ -27,14 +28,24 @@ def reason_to_leave_out(table: Table, name: str, as_labels: bool) -> str | None:
     # One value on some rows and nothing on the others, as a tick for "has fibres", tells them apart.
     if values.min() == values.max() and not 0.1 <= len(values) / len(table.row_numbers) <= 0.8:
         return "constant" if len(values) == len(table.row_numbers) else "constant, where not empty"
+    if roles.names_a_replicate(name) and not as_labels and _cycles(values):
+        return "the replicate's number"
     if is_number:
-        reason = _reason_for_numbers(name, values.to_numpy(), len(table.row_numbers))
+        reason = _reason_for_numbers(name, values, table.row_numbers)
     else:
         reason = None if as_labels else _reason_for_labels(name, values, is_faulty=bool(column.fault))
     return reason or ("no name in the header" if name in table.unnamed else None)
 
 
-def _reason_for_numbers(name: str, values: np.ndarray, rows: int) -> str | None:
+def _cycles(values: pd.Series) -> bool:
+    """As 1, 2, 3, 1, 2, 3 or a, b, a, b."""
+    levels = values.unique()
+    is_mark = all(len(label_text(level)) <= 2 for level in levels[:_MANY_LABELS])
+    return len(levels) < _MANY_LABELS and is_mark and bool((values != values.shift()).mean() > 0.8)
+
+
+def _reason_for_numbers(name: str, numbers: pd.Series, row_numbers: np.ndarray) -> str | None:
+    values, rows = numbers.to_numpy(), len(row_numbers)
     if roles.names_a_date(name) and values.min() > 20_000:
         return "dates"
     if roles.names_a_quantity(name) or (values[:100] % 1).any() or (values % 1).any():
@@ -42,7 +53,8 @@ def _reason_for_numbers(name: str, values: np.ndarray, rows: int) -> str | None:
     levels = len(pd.unique(values))
     if levels == len(values) >= 0.9 * rows:
         steps = np.diff(values)
-        counts_up = (steps > 0).all() and np.mean(steps == 1) >= (0.5 if values[0] <= 1 else 0.9)
+        in_step = (steps == 1) | (steps == np.diff(row_numbers[numbers.index]))  # rows between may have been left out
+        counts_up = (steps > 0).all() and in_step.mean() >= (0.5 if values[0] <= 1 else 0.9)
         if counts_up or (np.ptp(values) == levels - 1 and values.min() in (0, 1)):
             return "row numbers"
     if roles.names_an_id(name) and levels >= min(_MANY_LABELS, rows / 2):

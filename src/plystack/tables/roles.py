@@ -10,6 +10,7 @@ _CITATION = re.compile(
     rf"|(?:data )?sources?)(?: (?:{_TAG}|s|tag|title|link|(?:and )?year))?|quelle|文献|参考文献"
 )
 _BATCH = re.compile(rf"(?:batch|lot|lab|laboratory|series|group|campaign|operator|heat|charge)(?: (?:{_TAG}))?")
+_REPLICATE = re.compile(rf"(?:rep|replicate|replication|repeat|repetition|specimen|sample|trial|cube)(?: (?:{_TAG}))?")
 _NOTE = re.compile(r"(?:.* )?(?:notes?|comments?|remarks?|observations?|bemerkung(?:en)?|备注)")
 _DATE = re.compile(r"(?:.* )?(?:date|datum|timestamp|(?:cast|tested|made) on)(?: .*)?")
 _UNIT = re.compile(r"[(\[](?!s\)).*[)\]]")
@@ -27,6 +28,10 @@ def names_a_citation(name: str) -> bool:
 
 def names_a_source(name: str) -> bool:
     return names_a_citation(name) or bool(_BATCH.fullmatch(_words(name)))
+
+
+def names_a_replicate(name: str) -> bool:
+    return bool(_REPLICATE.fullmatch(_words(name)))
 
 
 def names_a_note(name: str) -> bool:

@@ -74,7 +74,7 @@ class Table:
         return {name: self._message(name, column.fault) for name, column in self.columns.items() if column.fault}
 
     def match(self, name: str) -> str | None:
-        found = matching_column(name, self.cells)
+        found = name if name in self.cells else matching_column(name, self.cells)
         if found is None:
             key = label_key(name)
             close = [own for own in self.cells if key in map(label_key, (own, *self.aliases.get(own, ())))]
@@ -134,8 +134,8 @@ class Table:
                 + (hint if hint.startswith("Did") else f"It has {quoted(self.cells)}.")
             )
         values = {}
-        for name, own in present.items():
-            column = (as_numbers if name in numbers else as_labels)(self.cells[own], self.notation)
+        for place, (name, own) in enumerate(present.items()):
+            column = (as_numbers if place < len(numbers) else as_labels)(self.cells[own], self.notation)
             if column.fault:
                 raise PlystackError(self._message(own, column.fault, for_training=False))
             values[name] = column.values
