@@ -8,6 +8,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from plystack.mechanics.averaging import oriented_stiffness
+from plystack.mechanics.material import Material
+from plystack.mechanics.mean_field import mori_tanaka
+from plystack.mechanics.orientation import ORIENTATION_COMPONENTS, orientation_tensor
+from plystack.mechanics.stiffness import COMPONENTS, CONSTANTS, engineering_constants, from_components, to_components
 from plystack.model.bundle import save_bundle
 from plystack.serving.access import Access
 from plystack.serving.source import Release, Source
@@ -135,6 +140,41 @@ def test_classes_show_their_probabilities_and_names_stay_text(visit, running, so
     expect(page.locator("h1")).to_have_text(MARKUP)
     expect(page.locator("main img, b")).to_have_count(0)
     assert not overflows(page)
+
+
+def _composites(count=60):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"VF": random.uniform(0.05, 0.3, count)})
+    table[["a11", "a22"]] = random.dirichlet(np.ones(3), count)[:, :2]
+    table[["a12", "a13", "a23"]] = random.uniform(-1e-3, 1e-3, (count, 3))
+    orientations = orientation_tensor(table[list(ORIENTATION_COMPONENTS)].to_numpy())
+    moduli = mori_tanaka(Material(3.0, 0.35, 70.0, 0.2, 20.0, table["VF"].to_numpy()))
+    return table.join(pd.DataFrame(to_components(oriented_stiffness(moduli, orientations)), columns=COMPONENTS))
+
+
+def test_a_stiffness_shows_as_its_matrix_and_a_sweep_skips_what_cannot_exist(visit, running, source_for, train_on):
+    rules = ("learner=ridge", "model.derived_outputs=engineering_constants", "model.joint_inputs=orientation_tensor")
+    model = train_on(_composites(), *QUICK, *rules, targets=COMPONENTS)[0]
+    client = running(source_for(model, "composite"))
+    page = visit(client, viewport=PHONE)
+    page.get_by_label("Input to sweep").select_option("a11")
+    expect(page.locator("#sweep")).to_contain_text("cannot occur together")
+    settled(page)
+    row = client.get("/model").json()["example"]
+    stiffness = from_components(model.predict(row)[0])
+    shown = np.array(page.locator("#stiffness td").evaluate_all("cells => cells.map(cell => cell.textContent)"))
+    np.testing.assert_allclose(np.char.replace(shown, "−", "-").astype(float).reshape(6, 6), stiffness, atol=0.006)
+    expect(page.locator("#prediction tbody th")).to_have_text(list(CONSTANTS))
+    assert number(page.locator(".value")) == pytest.approx(engineering_constants(stiffness)[0], rel=1e-3)
+    assert not overflows(page)
+
+    sweep = client.post("/sweep", json={"row": row, "input": "a11"}).json()
+    traces = np.array(sweep["values"]) + row["a22"]
+    missing = np.array([point is None for point in sweep["rows"]])
+    assert missing[traces > 1.01].all() and not missing[traces < 0.99].any()
+    page.get_by_label("a11", exact=True).fill("1.5")
+    expect(page.locator("#prediction").get_by_role("alert")).to_contain_text("a11")
+    expect(page.locator("#stiffness")).to_have_count(0)
 
 
 def test_an_open_page_follows_a_new_version_and_keeps_what_was_typed(visit, running, concrete, tmp_path):

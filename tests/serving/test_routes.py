@@ -17,6 +17,12 @@ def test_predict_gives_the_predictors_own_columns(client, concrete, row):
     assert [one["in domain"] for one in answer["rows"]] == [True, False, False, False]
 
 
+def test_thousands_of_rows_come_back_in_order(client, concrete, row):
+    rows = [row | {"Cement": 200 + number / 10} for number in range(2500)]
+    answer = client.post("/predict", json={"rows": rows}).json()
+    assert answer["rows"] == concrete.predict_table(rows).to_dict("records")
+
+
 def test_columns_match_by_name_and_extra_ones_are_ignored(client, row):
     loose = {f" {name.upper()}": str(value) for name, value in reversed(row.items())} | {"Mix": "M1"}
     first, second = client.post("/predict", json={"rows": [row, loose]}).json()["rows"]

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import orjson
 
 from plystack.errors import PlystackError
 from plystack.explain.explanation import explain
@@ -12,11 +13,22 @@ from plystack.serving.bodies import Row
 from plystack.tables.names import find_column
 
 _SWEEP_POINTS = 61
+_BLOCK_ROWS = 1000
 
 
 def records(forecast: Forecast) -> list[Row]:
+    return _records(forecast.columns(), slice(None))
+
+
+def records_json(forecast: Forecast) -> orjson.Fragment:
+    """`records`, written in blocks: that bounds the memory, and lets other requests run in between."""
     columns = forecast.columns()
-    lists = [column if isinstance(column, list) else column.tolist() for column in columns.values()]
+    blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(forecast.notes), _BLOCK_ROWS))
+    return orjson.Fragment(b"[%b]" % b",".join(orjson.dumps(_records(columns, rows))[1:-1] for rows in blocks))
+
+
+def _records(columns: dict[str, np.ndarray | list[str]], rows: slice) -> list[Row]:
+    lists = [column[rows] if isinstance(column, list) else column[rows].tolist() for column in columns.values()]
     return [dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True)]
 
 

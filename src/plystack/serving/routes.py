@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from orjson import Fragment
 
 from plystack.model.forecast import Forecast
 from plystack.serving import answers, openapi
 from plystack.serving.access import Access
-from plystack.serving.bodies import Row, body_of, json_object, level_in, rows_in
+from plystack.serving.bodies import body_of, json_object, level_in, rows_in
 from plystack.serving.invocations import invoked
 from plystack.serving.lanes import Lanes
 from plystack.serving.metrics import Metrics
@@ -91,10 +92,10 @@ class Routes:
         self.metrics.count_rows(call.served.release.version, sheet.rows, sheet.outside)
         return sheet.response()
 
-    def _counted(self, call: Call, forecast: Forecast) -> list[Row]:
-        rows = answers.records(forecast)
-        self.metrics.count_rows(call.served.release.version, len(rows), sum(not row["in domain"] for row in rows))
-        return rows
+    def _counted(self, call: Call, forecast: Forecast) -> Fragment:
+        inside = forecast.in_domain.tolist()
+        self.metrics.count_rows(call.served.release.version, len(inside), inside.count(False))
+        return answers.records_json(forecast)
 
     def _endpoint(self, work: Callable[[Call], Response], instant: bool) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:

@@ -7,6 +7,7 @@ export function nearest(bench) {
   if (!bench.model.shows_tests) return null;
   const { inputs, targets } = bench.model.schema;
   const names = inputs.map(({ name }) => name);
+  const origin = bench.model.synthetic ? "synthetic" : "measured";
   const draw = ({ rows: [{ tests }] }, row) => {
     const measured = targets.length > 3 && targets.includes(bench.output) ? [bench.output] : targets.slice(0, 3);
     const rows = tests.map(({ row: number, values }) => {
@@ -17,7 +18,7 @@ export function nearest(bench) {
         ...names.map((name) => el("span", { class: values[name] === row[name] && "same" }, shown(values[name], 5))),
       ];
     });
-    return table(["Test", ...measured.map((name) => `Measured ${name}`), ...names], rows);
+    return table(["Test", ...measured.map((name) => `${name}, ${origin}`), ...names], rows);
   };
   const body = el("div");
   bench.live(body, "nearest", draw, { failed: (message) => el("p", { class: "hint" }, message) });

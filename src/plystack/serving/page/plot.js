@@ -26,7 +26,7 @@ function extent(values, padding) {
 export function plot({ width, height, xs, ys, label }, marks) {
   const [xLow, xHigh] = extent(xs, 0);
   const [yLow, yHigh] = extent(ys, 0.05);
-  const levels = ticks(yLow, yHigh, 5);
+  const levels = ticks(yLow, yHigh, 6);
   const left = 10 + CHARACTER_WIDTH * Math.max(2, ...levels.map((level) => shown(level, 7).length));
   const x = (value) => left + ((value - xLow) / (xHigh - xLow)) * (width - left - MARGIN.right);
   const y = (value) => MARGIN.top + ((yHigh - value) / (yHigh - yLow)) * (height - MARGIN.top - MARGIN.bottom);

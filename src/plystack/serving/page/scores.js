@@ -4,7 +4,7 @@ import { card, el, table } from "./dom.js";
 import { percent, shown } from "./format.js";
 
 const METRICS = {
-  r2: ["R²", (value) => shown(value, 3)],
+  r2: ["R²", (value) => value.toFixed(value > 0.99 ? 5 : 3)],
   rmse: ["RMSE", (value) => shown(value, 3)],
   mae: ["MAE", (value) => shown(value, 3)],
   coverage: ["Coverage", percent],

@@ -17,7 +17,7 @@ function stretches(points, test) {
 function curve(points, current, width, label) {
   const xs = points.map(({ at }) => at);
   const ys = points.flatMap(({ value, lower, upper }) => [value, lower, upper]);
-  return plot({ width, height: 250, xs, ys, label }, (x, y) => {
+  return plot({ width, height: Math.min(320, 0.65 * width), xs, ys, label }, (x, y) => {
     const through = (stretch, key) => stretch.map((point) => `${x(point.at)},${y(point[key])}`).join(" ");
     const outline = (stretch) => `${through(stretch, "upper")} ${through(stretch.toReversed(), "lower")}`;
     const lines = (kind, test) =>
