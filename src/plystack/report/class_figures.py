@@ -66,7 +66,7 @@ def probability_plots(held: HeldOut, ranked: Sequence[Ranking]) -> list[Plot]:
         ),
         Plot(
             "calibration",
-            "How often answers of a given probability were right. On the line, probabilities can be taken at their word.",
+            "How often answers of a given probability were right. On the line, probabilities mean what they say.",
             partial(_calibration, confidence, right),
         ),
         Plot("roc", f"ROC curves of {which} against the rest, with the area under each.", partial(_roc, drawn)),
@@ -80,7 +80,7 @@ def probability_plots(held: HeldOut, ranked: Sequence[Ranking]) -> list[Plot]:
 
 def _confusion(shares: np.ndarray, names: list[str], title: str) -> Figure:
     figure, axes = panel(3.7)
-    texts = np.where(shares > 0, np.char.mod("%.2f", shares), "") if len(names) <= _MOST_ANNOTATED else None
+    texts = np.where((shares > 0) & (len(names) <= _MOST_ANNOTATED), np.char.mod("%.2f", shares), "")
     draw_matrix(axes, shares, names, texts, signed=False)
     axes.set(xlabel="Predicted", ylabel="Measured", title=fitted(title, 40, 1))
     return figure

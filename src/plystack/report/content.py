@@ -17,6 +17,7 @@ class Plot:
     caption: str
     draw: Callable[[], Figure]
     wide: bool = False
+    synthetic: bool = False  # even where the table is not
 
 
 @dataclass(frozen=True)

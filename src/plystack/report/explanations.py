@@ -15,6 +15,8 @@ from plystack.report.outputs import featured, leading_order
 from plystack.report.shap_figures import Effects
 from plystack.report.wording import counted, listed, number
 
+VALUES_FILE = "shap_values.csv"
+
 _CLASSES_DRAWN = 8
 _TABLE_COLUMNS = 10
 
@@ -31,9 +33,8 @@ class Explained:
     def drivers(self) -> dict[str, dict[str, float]]:
         """Output -> input -> mean absolute SHAP value, largest first."""
         importance = self.attribution.importance().iloc[:, leading_order(self.predictor)]
-        return {
-            str(name): means.sort_values(ascending=False, kind="stable").to_dict() for name, means in importance.items()
-        }
+        ranked = {str(name): means.sort_values(ascending=False, kind="stable") for name, means in importance.items()}
+        return {name: dict(zip(means.index, means.tolist(), strict=True)) for name, means in ranked.items()}
 
     @cached_property
     def ranking(self) -> list[str]:
@@ -86,9 +87,10 @@ class Explained:
         return [shared, swarm] if position == self.drawn[0] else [swarm]
 
     def waterfall(self, position: int, row: int, why: str = "") -> Plot:
-        caption = f"Row {self.row_numbers[row]}{why}: from the base value at the bottom to its prediction at the top."
+        title = f"Row {self.row_numbers[row]}"
+        caption = f"{title}{why}: the steps from the base value, at the bottom, to its prediction."
         name = f"shap-waterfall-{position + 1}-row-{self.row_numbers[row]}"
-        return Plot(name, caption, partial(shap_figures.waterfall, self.effects(position), row))
+        return Plot(name, caption, partial(shap_figures.waterfall, self.effects(position), row, title))
 
 
 def shap_section(explained: Explained) -> Section:
@@ -98,7 +100,7 @@ def shap_section(explained: Explained) -> Section:
     text = (
         f"A SHAP value is how far one input moves {unit}, from the base value: the mean over typical rows. The values "
         "describe the model, and prove no cause: inputs that go together in the table share the credit. "
-        f"shap_values.csv holds them for the {counted(len(explained.row_numbers), 'training row')} explained here."
+        f"{VALUES_FILE} holds them for the {counted(len(explained.row_numbers), 'training row')} explained here."
     )
     blocks = _for_classes(explained) if explained.predictor.schema.classes else _for_numbers(explained)
     return Section("What drives it", [text, *blocks, *_importance_tables(explained)])
@@ -120,7 +122,7 @@ def _for_classes(explained: Explained) -> Iterator[Block]:
     for effects in map(explained.effects, explained.drawn):
         row = int(effects.predicted.argmax())
         cases.append((effects, row, f"{effects.output} of row {explained.row_numbers[row]}"))
-    caption = "Force plots of each class's likeliest row. Inputs on the left (orange) push its probability up, those on the right (blue) down."
+    caption = "Force plots of each class's likeliest row: orange inputs push its probability up, blue ones down."
     forces = Plot("shap-force", caption, partial(shap_figures.forces, cases), wide=True)
     commonest = max(explained.drawn, key=explained.attribution.predicted.mean(axis=0).__getitem__)
     yield Gallery([*plots, *_closer_look(explained, commonest), forces])
@@ -142,7 +144,11 @@ def _in_words(effects: Effects) -> str:
     for at, (name, column) in enumerate(effects.data.iloc[:, :3].items()):
         values = effects.values[:, at]
         if values.any():
-            trend = pd.DataFrame({0: column, 1: values}).corr("spearman").iat[0, 1] if column.dtype.kind == "f" else 0
+            trend = (
+                pd.DataFrame({0: column, 1: values}).corr("spearman").to_numpy()[0, 1]
+                if column.dtype.kind == "f"
+                else 0
+            )
             way = "; more raises it" if trend > 0.7 else "; more lowers it" if trend < -0.7 else ""
             parts.append(f"{name} (±{number(np.abs(values).mean())}{way})")
     return (

@@ -77,14 +77,14 @@ def _assessment(result: Result) -> Iterator[str]:
 
 
 def _explanation(result: Result, explained: Explained) -> str:
-    errors = explained.attribution.standard_error
-    how = (
-        "computed exactly"
-        if errors is None
-        else f"estimated by sampling (mean standard error {number(errors[:, :, explained.drawn[0]].mean())} for {explained.attribution.outputs[explained.drawn[0]]})"
-    )
+    attribution, first = explained.attribution, explained.drawn[0]
+    how = "computed exactly"
+    if attribution.standard_error is not None:
+        error = number(attribution.standard_error[:, :, first].mean())
+        how = f'estimated by sampling (mean standard error {error} for "{attribution.outputs[first]}")'
+    rows = counted(len(explained.row_numbers), "training row")
     background = min(result.settings.explain.background, len(explained.predictor.domain.tested))
     return (
-        f"Its interventional Shapley (SHAP) values were {how} for {counted(len(explained.row_numbers), 'training row')}, "
+        f"Its interventional Shapley (SHAP) values were {how} for {rows}, "
         f"against a background of {counted(background, 'representative row')}."
     )

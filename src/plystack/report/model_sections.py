@@ -1,6 +1,7 @@
 """Members against the stack, one split against the other, tuning, and whether more tests would help."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,9 +13,9 @@ from plystack.report.content import Block, Gallery, Listing, Plot, Section
 from plystack.report.diagnostics import class_table, member_class_tables
 from plystack.report.number_figures import parity_plot
 from plystack.report.outputs import Series, featured_series
-from plystack.report.score_tables import contenders, metrics_in, score_tables
+from plystack.report.score_tables import contenders, score_tables, split_tables
 from plystack.report.verdict import occasion
-from plystack.report.wording import ABSENT, as_given, metric_name, number, percent, score
+from plystack.report.wording import ABSENT, as_given, metric_name, number, percent
 from plystack.training.result import MemberRecord, Result
 from plystack.validation.metrics import confusion_matrix
 
@@ -41,54 +42,33 @@ def members_section(result: Result, predictor: Predictor) -> Section:
         "The stack combines its members' predictions. Trust the held-out scores. Those on training rows, taken from "
         "the first fold's model, only show how closely a member follows rows that it has seen."
     )
-    return Section("Members and stack", [text, *score_tables(assessment, log), Gallery(plots)])
+    return Section("Members", [text, *score_tables(assessment, predictor.schema), Gallery(plots)])
 
 
 def splits_section(result: Result, predictor: Predictor) -> Section | None:
     grouped, random, schema = result.assessment, result.random_split, predictor.schema
     if random is None:
         return None
-    title = "Random against grouped split"
+    title = "Random split"
     if random.description == grouped.description:
         return Section(title, ["Nearly every row is a group of its own, so a random split would give the same score."])
-    metrics = metrics_in(grouped.scores.values(), schema.log_target)
-    rows = [
-        [target, name, *(score(metric, of.scores[target].get(metric)) for metric in metrics)]
-        for target in grouped.scores
-        for name, of in (("grouped", grouped), ("random", random))
-        if target in of.scores
-    ]
-    blocks: list[Block] = [
-        f"Grouped is {grouped.description}. It is the score to expect {occasion(result.dataset)}. Random is "
-        f"{random.description}. Use it only to compare with papers that split so."
-        + " Its rows are synthetic: they were made from the measured ones before the split."
-        * random.augmented,
-        Listing(
-            "The stack on both splits" + ", of log10 values" * schema.log_target + ".",
-            ["", "Split", *map(metric_name, metrics)],
-            rows,
-            words=(0, 1),
-        ),
-        *score_tables(random, schema.log_target, aside=True),
-    ]
-    caption = f"Held-out {'synthetic ' * random.augmented}rows of the random split."
+    text = (
+        f"The grouped score, by {grouped.description}, is the one to expect {occasion(result.dataset)}. "
+        f"The random one, by {random.description}, is only for comparison with papers that split so."
+    )
+    if random.augmented:
+        text += " Its rows are synthetic: they were made from the measured ones before the split."
+    blocks: list[Block] = [text, *split_tables(grouped, random, schema), *score_tables(random, schema, aside=True)]
+    caption = "Held-out rows of the random split."
     if schema.classes:
         blocks.append(class_table(random.held_out, schema.classes, "The stack, class by class, on the random split."))
         blocks += member_class_tables(random, schema.classes, " on the random split")
         confusion = confusion_matrix(random.held_out.truth, random.held_out.predicted)
-        plots = [
-            confusion_plot(
-                confusion,
-                schema.classes,
-                "confusion-random-split",
-                caption,
-                "Random split" + " of synthetic rows" * random.augmented,
-            )
-        ]
+        plots = [confusion_plot(confusion, schema.classes, "confusion-random-split", caption, title)]
     else:
         first = [one.position for one in featured_series(result, predictor) if one.name in random.scores][:1]
         plots = [parity_plot(Series.of(random, predictor, at), "parity-random-split", caption) for at in first]
-    return Section(title, [*blocks, Gallery(plots)])
+    return Section(title, [*blocks, Gallery([replace(plot, synthetic=random.augmented) for plot in plots])])
 
 
 def tuning_section(result: Result, predictor: Predictor) -> Section:
@@ -112,7 +92,7 @@ def tuning_section(result: Result, predictor: Predictor) -> Section:
             )
         )
     text = (
-        "Each member's parameters were chosen on inner folds of the training rows. run/tuning.csv lists every candidate."
+        "Parameters were chosen on inner folds of the training rows. run/tuning.csv lists every candidate."
         if any(len(member.history) > 1 for member in result.members)
         else "No search was run, so each member has its preset parameters. An override such as tuner=genetic runs one."
     )
@@ -165,7 +145,8 @@ def _outlook(target: str, sizes: list[int], losses: list[float], metric: str) ->
     advice = (
         "More tests are likely to help." if gain > _WORTHWHILE_GAIN else "More tests of the same kind would add little."
     )
-    return f"From {sizes[half]:,} to {sizes[-1]:,} training rows, the {metric_name(metric).replace('Log', 'log')} for {target} {change}. {advice}"
+    loss = metric_name(metric).replace("Log", "log")
+    return f"From {sizes[half]:,} to {sizes[-1]:,} training rows, the {loss} for {target} {change}. {advice}"
 
 
 def _leading(result: Result, predictor: Predictor) -> Iterator[tuple[int, str]]:
@@ -177,7 +158,9 @@ def _leading(result: Result, predictor: Predictor) -> Iterator[tuple[int, str]]:
 
 def _member_row(member: MemberRecord) -> list[str]:
     tried = len(member.history) > 1
-    settings = ", ".join(f"{name} {as_given(value)}" for name, value in member.params.items())
+    settings = ", ".join(
+        f"{name}={value if value is None else as_given(value)}" for name, value in member.params.items()
+    )
     return [
         member.name,
         member.targets[0] if len(member.targets) == 1 else "all",

@@ -14,8 +14,8 @@ from plystack.report.style import (
     BLUE,
     GREY,
     INK,
+    LIGHT,
     MOST_POINTS,
-    PALE,
     RED,
     WIDE,
     dots,
@@ -27,6 +27,8 @@ from plystack.report.style import (
 from plystack.report.wording import number, percent, score
 
 _MOST_PANELS = 36
+_INTERVAL_ROWS = 300
+_WORST_DRAWN = 50
 
 
 def parity_plot(series: Series, name: str, caption: str) -> Plot:
@@ -35,15 +37,17 @@ def parity_plot(series: Series, name: str, caption: str) -> Plot:
 
 def error_plots(series: Series, row_numbers: np.ndarray) -> list[Plot]:
     suffix, ratios = series.position + 1, series.ratios
+    by_row = "Each row's error. A run on one side points to a batch or a source that differs."
+    by_size = "A funnel or a bend in the errors shows where the model is less sure, or biased."
     plots = [
         Plot(
             f"errors-by-row-{suffix}",
-            f"Each row's error, in the order of the table. A run on one side points to a batch or a source that differs.{_sampled(series)}",
+            by_row + _sampled(series),
             partial(_errors, series, row_numbers[series.rows], "Row of the table", False),
         ),
         Plot(
             f"errors-by-prediction-{suffix}",
-            f"Errors against the prediction. A funnel or a bend shows where the model is less sure, or biased.{_sampled(series)}",
+            by_size + _sampled(series),
             partial(_errors, series, series.in_units(series.predicted), f"Predicted {series.name}", series.log),
         ),
     ]
@@ -51,12 +55,13 @@ def error_plots(series: Series, row_numbers: np.ndarray) -> list[Plot]:
         zeros = len(series.truth) - len(ratios)
         caption = (
             f"Predicted over measured: mean {number(ratios.mean())}, standard deviation {number(ratios.std(ddof=1))}, "
-            f"and {percent(np.mean(np.abs(ratios - 1) <= 0.05), 1)} of the rows within ±5% (shaded). "
+            f"and {percent(np.mean(np.abs(ratios - 1) <= 0.05), 1)} of the rows within ±5% (dark). "
             "The outer bars hold all rows beyond them."
         ) + f" Left out: {zeros:,} that measured 0." * (zeros > 0)
         plots.append(Plot(f"ratio-{suffix}", caption, partial(_ratios, series.name, ratios)))
     if np.isfinite(series.lower).any():
-        caption = f"The 90% prediction intervals and the measurements, in the order of the predictions.{_sampled(series, 300)}"
+        caption = "The 90% prediction intervals, and the measurements that they should hold."
+        caption += f" A random {_INTERVAL_ROWS} rows are drawn." * (len(series.truth) > _INTERVAL_ROWS)
         plots.append(Plot(f"intervals-{suffix}", caption, partial(_intervals, series)))
     return plots
 
@@ -71,13 +76,21 @@ def parity_grid(every: Sequence[Series], r2: Sequence[float]) -> Plot:
     return Plot("parity-all", caption, partial(_grid, [one.name for one in shown], points, r2), wide=True)
 
 
-def _sampled(series: Series, most: int = MOST_POINTS) -> str:
-    return f" A random {most:,} of {len(series.truth):,} rows are drawn." if len(series.truth) > most else ""
+def _sampled(series: Series) -> str:
+    count = len(series.truth)
+    return f" Of {count:,} rows, a random {MOST_POINTS:,} and the {_WORST_DRAWN} worst are drawn." * (
+        count > MOST_POINTS
+    )
+
+
+def _shown_rows(series: Series) -> np.ndarray:
+    worst = np.argsort(-np.abs(series.errors), kind="stable")[:_WORST_DRAWN]
+    return np.union1d(drawn_rows(len(series.truth)), worst)
 
 
 def _parity(series: Series) -> Figure:
     figure, axes = panel(3.7)
-    rows = drawn_rows(len(series.truth))
+    rows = _shown_rows(series)
     ends = np.array([min(series.truth.min(), series.predicted.min()), max(series.truth.max(), series.predicted.max())])
     axes.plot(series.in_units(ends), series.in_units(ends), color=INK, linewidth=0.8, zorder=3)
     _flagged_dots(
@@ -93,7 +106,7 @@ def _parity(series: Series) -> Figure:
 
 def _errors(series: Series, across: np.ndarray, label: str, log: bool) -> Figure:
     figure, axes = panel(3.0)
-    rows = drawn_rows(len(across))
+    rows = _shown_rows(series)
     axes.axhline(0, color=INK, linewidth=0.8, zorder=3)
     _flagged_dots(figure, across[rows], series.errors[rows], series.in_domain[rows])
     axes.set(
@@ -121,8 +134,9 @@ def _ratios(name: str, ratios: np.ndarray) -> Figure:
     step = next((step for step in (0.005, 0.01, 0.025) if np.quantile(np.abs(ratios - 1), 0.97) < 20 * step), 0.05)
     edges = 1 + step * np.arange(-20, 21)
     counts = np.histogram(np.clip(ratios, edges[0], edges[-1]), edges)[0]
-    axes.axvspan(0.95, 1.05, color=PALE, linewidth=0)
-    axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.75)
+    close = np.abs(edges[1:] - step / 2 - 1) < 0.05
+    axes.stairs(counts, edges, fill=True, color=LIGHT)
+    axes.stairs(counts * close, edges, fill=True, color=BLUE)
     axes.axvline(1, color=INK, linewidth=0.8)
     axes.set(xlabel=fitted(f"Predicted / measured {name}", 56, 2), ylabel="Rows")
     axes.locator_params(nbins=6)
@@ -132,7 +146,7 @@ def _ratios(name: str, ratios: np.ndarray) -> Figure:
 
 def _intervals(series: Series) -> Figure:
     figure, axes = panel(3.0)
-    rows = drawn_rows(len(series.truth), 300)
+    rows = drawn_rows(len(series.truth), _INTERVAL_ROWS)
     rows = rows[np.argsort(series.predicted[rows], kind="stable")]
     truth, lower, upper = (series.in_units(values[rows]) for values in (series.truth, series.lower, series.upper))
     rank, missed = np.arange(1, len(rows) + 1), (truth < lower) | (truth > upper)
@@ -174,7 +188,7 @@ def _grid(names: list[str], points: list[np.ndarray], r2: Sequence[float]) -> Fi
 def _plain_decades(axis: Axis) -> None:
     """matplotlib writes powers of ten as formulas, which are switched off."""
     low, high = axis.get_view_interval()
-    steps = (1,) if high / low > 300 else (1, 2, 5) if high / low > 8 else "all"
+    steps = (1,) if high / low > 300 else (1, 2, 5) if high / low > 8 else range(1, 10)
     axis.set_major_locator(LogLocator(subs=steps, numticks=8))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
-from matplotlib import cycler, font_manager, style
+from matplotlib import font_manager, style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
+from matplotlib.rcsetup import cycler
 
 from plystack.parallel import parallel_map
 from plystack.report.content import Plot
@@ -67,7 +68,8 @@ def draw_all(plots: Sequence[Plot], synthetic: bool, workers: int) -> list[Pictu
     return list(parallel_map(partial(_draw, synthetic), plots, workers if len(plots) >= _WORTH_WORKERS else 1))
 
 
-def _draw(synthetic: bool, plot: Plot) -> Picture:
+def _draw(synthetic_table: bool, plot: Plot) -> Picture:
+    synthetic = synthetic_table or plot.synthetic
     with style.context(["default", _STYLE | {"font.family": _fonts()}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = plot.draw()

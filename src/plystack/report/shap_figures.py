@@ -116,7 +116,7 @@ def dependence(effects: Effects) -> Figure:
             dots(axes, column.to_numpy(), values, size=3)
         else:
             labels = column.value_counts().index[:_MOST_LABELS]
-            places = labels.get_indexer(column)
+            places = labels.get_indexer(pd.Index(column))
             spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(places))
             dots(axes, (places + spread)[places >= 0], values[places >= 0], size=3)
             names = [fitted(label, 10, 1) for label in labels]
@@ -128,7 +128,7 @@ def dependence(effects: Effects) -> Figure:
     return figure
 
 
-def waterfall(effects: Effects, row: int) -> Figure:
+def waterfall(effects: Effects, row: int, title: str) -> Figure:
     names, steps = _largest_steps(effects, row, _MOST_STEPS)
     starts = effects.base + np.cumsum(steps[::-1])[::-1] - steps
     predicted = effects.base + steps.sum()
@@ -144,7 +144,7 @@ def waterfall(effects: Effects, row: int) -> Figure:
     ]
     low, high = min(starts.min(), predicted), max(starts.max(), predicted)
     span = (high - low) or abs(high) or 1
-    axes.set(xlim=(low - 0.05 * span, high + 0.35 * span), xlabel=fitted(effects.output, 36))
+    axes.set(xlim=(low - 0.05 * span, high + 0.35 * span), xlabel=fitted(effects.output, 36), title=title)
     legend_below(figure, ends, [f"base value {number(effects.base)}", f"prediction {number(predicted)}"])
     return figure
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from plystack.report.content import Tone
 from plystack.report.outputs import Series
-from plystack.training.result import BASELINE, HeldOut
+from plystack.training.result import HeldOut
 from plystack.validation.bootstrap import central_range, resampled_means
 
 _WEAK_GAIN = 0.3  # an RMSE 30% below the baseline's is an R² of about 0.5
@@ -40,8 +40,8 @@ class Skill:
     @property
     def words(self) -> str:
         if self.tone == "bad":
-            return "Not clearly better than guessing" if self.gain.value > 0 else "No better than guessing"
-        return "Clearly better than guessing" if self.tone == "good" else "Only a little better than guessing"
+            return "not clearly better" if self.gain.value > 0 else "no better"
+        return "clearly better" if self.tone == "good" else "only somewhat better"
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,11 @@ class NumberSkill(Skill):
     mae: Estimate
     rmse: Estimate
     r2: Estimate
+
+    @property
+    def tone(self) -> Tone:
+        # On few groups the training mean is a worse guess than the overall mean, and so too easy to beat.
+        return super().tone if self.r2.value > 0 else "bad"
 
     @classmethod
     def of(cls, series: Series, group_codes: np.ndarray) -> "NumberSkill":
@@ -68,7 +73,9 @@ class ClassSkill(Skill):
     @classmethod
     def of(cls, held: HeldOut, group_codes: np.ndarray) -> "ClassSkill":
         measured = held.truth.argmax(axis=1)
-        hits = [(of.argmax(axis=1) == measured).astype(float) for of in (held.predicted, held.members[BASELINE])]
+        # The commonest class of all: where classes follow groups, a training fold's commonest is nearly always wrong.
+        commonest = np.bincount(measured).argmax()
+        hits = [(guess == measured).astype(float) for guess in (held.predicted.argmax(axis=1), commonest)]
         (right, trivial), groups = _means(hits, group_codes[held.rows])
         gain = (right - trivial) / np.maximum(1 - trivial, 1 / len(measured))
         accuracy = _no_narrower_than_wilson(Estimate.of(right, groups), len(measured))

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+BLUE, LIGHT, RED, GREY, INK, PALE = "#0072b2", "#9cc3de", "#d55e00", "#9aa3ad", "#1f2933", "#e6ebf0"
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, then four more.
-BLUE, RED, GREY, INK, PALE = "#0072b2", "#d55e00", "#9aa3ad", "#1f2933", "#e6ebf0"
 COLOURS = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, "#8c6d31", "#7b4fa3", GREY, "#b5b51f")
 
 WIDTH = 4.4  # inches: a column of the page, a phone's screen, and with little shrinking a journal's column
@@ -45,7 +45,7 @@ def dots(
 def legend_below(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
     """Under the axes, where it hides no data. Rendering makes the room."""
     shown = [fitted(label, 44, 1) for label in labels]
-    columns = max(1, int(14 * figure.get_figwidth()) // (max(map(_width, shown)) + 6))
+    columns = max(1, int(15 * figure.get_figwidth()) // (max(map(_width, shown)) + 6))
     figure.legend(handles, shown, loc="lower center", ncols=columns)
 
 
@@ -70,7 +70,7 @@ def _wrapped(text: str, width: int) -> list[str]:
     lines = []
     while _width(text) > width:
         end = max(at for at in range(1, width + 1) if _width(text[:at]) <= width)
-        space = text.rfind(" ", end // 2, end + 1)
+        space = text.rfind(" ", end // 4, end + 1)
         end = space if space > 0 else end
         lines.append(text[:end])
         text = text[end:].lstrip()

@@ -12,7 +12,7 @@ from plystack.report.matrix import draw_matrix
 from plystack.report.style import BLUE, COLOURS, GREY, PALE, WIDE, WIDTH, dots, drawn_rows, fitted, legend_below, panel
 from plystack.tables.correlation import correlations
 
-_MOST_PAIRED = 8
+_MOST_PAIRED = 10
 _MOST_CORRELATED = 12
 _PAIR_ROWS = 600
 _SIDE = 0.9  # of a panel, in panel pitches
@@ -59,7 +59,7 @@ def _correlations(frame: pd.DataFrame) -> Figure:
 
 
 def _pairs(frame: pd.DataFrame, classes: pd.Series | None) -> Figure:
-    """All panels lie in one Axes: 36 of those would take seconds."""
+    """All panels lie in one Axes: 55 of those would take seconds."""
     count = frame.shape[1]
     width = WIDE if count > 4 else WIDTH
     figure, axes = panel(0.85 * width, width)
@@ -83,9 +83,9 @@ def _pairs(frame: pd.DataFrame, classes: pd.Series | None) -> Figure:
         line.set_rasterized(True)
     if classes is not None:
         legend_below(figure, [axes.plot([], [], "o", color=colour)[0] for colour in colours[: len(kinds)]], list(kinds))
-    names = _with_ranges(frame.columns, low, high)
-    axes.set_xticks(np.arange(count) + _SIDE / 2, names, fontsize=7)
-    axes.set_yticks(_SIDE / 2 - np.arange(1, count), names[1:], fontsize=7)
+    names = _with_ranges(list(frame.columns), low, high)
+    axes.set_xticks(np.arange(count) + _SIDE / 2, names, fontsize=7 - (count > 8))
+    axes.set_yticks(_SIDE / 2 - np.arange(1, count), names[1:], fontsize=7 - (count > 8))
     axes.set(xlim=(0, count - 1 + _SIDE), ylim=(1 - count, _SIDE))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -104,5 +104,10 @@ def _kinds(classes: pd.Series | None, rows: int) -> dict[str, np.ndarray]:
 
 def _with_ranges(names: Sequence[str], lows: np.ndarray, highs: np.ndarray) -> list[str]:
     return [
-        f"{fitted(name, 15, 4)}\n{low:.4g} to {high:.4g}" for name, low, high in zip(names, lows, highs, strict=True)
+        f"{fitted(name, 16, 5)}\n{_short(low)} to {_short(high)}"
+        for name, low, high in zip(names, lows, highs, strict=True)
     ]
+
+
+def _short(value: float) -> str:
+    return f"{float(f'{value:.4g}'):g}"

@@ -9,6 +9,7 @@ from plystack.report.style import (
     BLUE,
     COLOURS,
     GREY,
+    LIGHT,
     PALE,
     RED,
     dots,
@@ -31,7 +32,7 @@ def ranking(values: Sequence[tuple[str, float]], metric: str, label: str) -> Fig
     figure, axes = row_panel([fitted(name, 26, 2) for name in names], 0.75)
     # A member that went astray would shrink every other bar to nothing.
     longest = min(max(lengths), 3 * max(first[1], last[1]) or np.inf)
-    colours = [BLUE, *["#9cc3de"] * (len(names) - 2), GREY]
+    colours = [BLUE, *[LIGHT] * (len(names) - 2), GREY]
     bars = axes.barh(range(len(names)), np.minimum(lengths, longest), 0.62, color=colours)
     axes.bar_label(bars, [score(metric, value) + " →" * (value > longest) for value in lengths], padding=3, fontsize=8)
     axes.set(xlim=(0, 1.25 * longest or 1), xlabel=fitted(label, 36))

@@ -11,6 +11,7 @@ from plystack.report.class_figures import confusion_plot
 from plystack.report.content import Block, Bullets, Card, Heading, Listing, Section, Tile, Tone
 from plystack.report.number_figures import parity_plot
 from plystack.report.outputs import Series, all_series, featured_series
+from plystack.report.score_tables import joint_scores
 from plystack.report.skill import ClassSkill, Estimate, NumberSkill, Skill
 from plystack.report.wording import counted, listed, metric_name, number, percent, score
 from plystack.tables.dataset import Dataset
@@ -19,6 +20,7 @@ from plystack.validation.metrics import ClassCounts, confusion_matrix
 
 _FEW_GROUPS = 20
 _FEW_ROWS = 5
+_OUTPUTS_IN_VIEW = 8
 
 
 def verdict_section(result: Result, predictor: Predictor) -> Section:
@@ -48,43 +50,36 @@ def _number_cards(result: Result, predictor: Predictor) -> Iterator[Block]:
 
 def _overall(result: Result, skills: dict[str, NumberSkill]) -> Card:
     tones = [skill.tone for skill in skills.values()]
-    degrees = {"good": "clearly better", "weak": "only a little better", "bad": "not clearly better"}
+    degrees = {"good": "clearly better", "weak": "only somewhat better", "bad": "not clearly better"}
     shares = [(tones.count(tone), words) for tone, words in degrees.items() if tone in tones]
     first = f"all {len(tones)}" if len(shares) == 1 else f"{shares[0][0]} of {len(tones)}"
     parts = [f"{shares[0][1]} than guessing the mean for {first} outputs"]
     parts += [f"{words} for {count}" for count, words in shares[1:]]
     tone: Tone = tones[0] if len(shares) == 1 else "weak"
-    return Card(tone, "All outputs", f"{_opening(result)}, the model is {listed(parts)}.")
+    hardest = min(skills, key=lambda name: np.nan_to_num(skills[name].r2.value, nan=np.inf))
+    points = [f"The lowest R² is {score('r2', skills[hardest].r2.value)}, for {hardest}."]
+    for metric, value in joint_scores(result.assessment.scores).items():
+        points.append(f"{metric_name(metric)} of the whole prediction, on average: {score(metric, value)}.")
+    return Card(tone, "All outputs", f"{_opening(result)}, the model is {listed(parts)}.", points=points)
 
 
 def _overview(result: Result, every: list[Series], skills: dict[str, NumberSkill]) -> Listing:
-    header = [
-        "Output",
-        "Average error",
-        "90% CI",
-        "R²",
-        "90% CI",
-        "RMSE",
-        "Guessing",
-        "Replicates",
-        "In 90% interval",
-        "",
-    ]
+    header = ["Output", "Against guessing", "Value", "90% CI", "Value", "90% CI", "Model", "Guessing", "Replicates"]
+    spans = [("", 2), ("Average error", 2), ("R²", 2), ("RMSE", 3), ("", 1)]
     rows = []
     for series in every:
         skill, error, r2 = skills[series.name], partial(_error, series), partial(score, "r2")
         noise = result.dataset.noise_floor.get(series.name, np.nan)
         rows.append(
             [
-                series.name,
+                *(series.name, skill.words.removeprefix("only ")),
                 *(error(skill.mae.value), _span(skill.mae, error), r2(skill.r2.value), _span(skill.r2, r2)),
                 *map(number, (skill.rmse.value, skill.baseline, noise)),
                 percent(result.assessment.scores[series.name].get("coverage", np.nan)),
-                skill.words.removesuffix(" than guessing"),
             ]
         )
-    caption = "Held-out scores. Guessing is the RMSE of the training mean; Replicates is the scatter of repeated tests."
-    return Listing(caption + " R² and RMSE are of log10 values." * every[0].log, header, rows, words=(0, 9))
+    caption = f"The verdict on each of the {len(rows)} outputs." + " R² and RMSE are of log10 values." * every[0].log
+    return Listing(caption, [*header, "In 90% interval"], rows, spans, (0, 1), aside=len(rows) > _OUTPUTS_IN_VIEW)
 
 
 def _number_card(result: Result, series: Series, skill: NumberSkill) -> Card:
@@ -92,9 +87,8 @@ def _number_card(result: Result, series: Series, skill: NumberSkill) -> Card:
     by = "a factor of " * series.log + error(skill.mae.value).lstrip("×")
     headline = f"{_opening(result)}, expect the predicted {series.name} to be off by {by} on average."
     if skill.tone == "bad":
-        headline = (
-            f"Do not rely on this model for {series.name}. {_opening(result)} it is {skill.words.lower()} the mean."
-        )
+        guess = "guessing the mean"
+        headline = f"Do not rely on the predicted {series.name}. {_opening(result)} it is {skill.words} than {guess}."
     coverage = result.assessment.scores[series.name].get("coverage", np.nan)
     tiles = [
         Tile("Average error" + " (MAE)" * (not series.log), error(skill.mae.value), _interval(skill.mae, error)),
@@ -107,8 +101,8 @@ def _number_card(result: Result, series: Series, skill: NumberSkill) -> Card:
         ),
     ]
     points = [*_number_points(result, series, skill), *_shared_points(result, series.name, "r2", skill)]
-    plot = parity_plot(series, f"parity-{series.position + 1}", "Predictions for rows that their model never saw.")
-    return Card(skill.tone, skill.words, headline, tiles, points, plot)
+    plot = parity_plot(series, f"parity-{series.position + 1}", _split(result))
+    return Card(skill.tone, f"{skill.words.capitalize()} than guessing", headline, tiles, points, plot)
 
 
 def _number_points(result: Result, series: Series, skill: NumberSkill) -> Iterator[str]:
@@ -126,12 +120,13 @@ def _number_points(result: Result, series: Series, skill: NumberSkill) -> Iterat
         )
     )
     if noise := result.dataset.noise_floor.get(series.name):
-        yield (
-            f"Repeated tests scatter by {number(noise)} (standard deviation{' of log10' * series.log}), which a model "
-            f"cannot be expected to beat. The RMSE is {skill.rmse.value / noise:.1f} times that."
-        )
+        scatter = f"Repeated tests scatter by {number(noise)} (standard deviation{' of log10' * series.log})"
+        if skill.rmse.value >= noise:
+            yield f"{scatter}, which no model can beat. The RMSE is {skill.rmse.value / noise:,.1f} times that."
+        else:
+            yield f"{scatter}. The RMSE is lower, so those replicates are too few, or too odd, to give a noise floor."
     else:
-        yield "The table has no replicates that differ, so it cannot tell how much of the error is the test's own scatter."
+        yield "No replicates differ, so the table cannot tell how much of the error is the test's own scatter."
     coverage = result.assessment.scores[series.name].get("coverage", np.nan)
     if np.isnan(coverage):
         yield "There are too few groups to check a 90% prediction interval."
@@ -145,7 +140,8 @@ def _class_card(result: Result, predictor: Predictor) -> Card:
     accuracy = percent(skill.accuracy.value)
     headline = f"{_opening(result)}, expect the model to name the right {target} {accuracy} of the time."
     if skill.tone == "bad":
-        headline = f"Do not rely on the predicted {target}. {_opening(result)} it is {skill.words.lower()} the commonest class."
+        guess = "always naming the commonest class"
+        headline = f"Do not rely on the predicted {target}. {_opening(result)} it is {skill.words} than {guess}."
     tiles = [
         Tile("Accuracy", accuracy, _interval(skill.accuracy, percent)),
         Tile("Trivial baseline", percent(skill.baseline), "always the commonest class"),
@@ -154,8 +150,8 @@ def _class_card(result: Result, predictor: Predictor) -> Card:
     ]
     confusion = confusion_matrix(held.truth, held.predicted)
     points = [*_class_points(result, classes, confusion), *_shared_points(result, target, "accuracy", skill)]
-    plot = confusion_plot(confusion, classes, "confusion", "Rows that their model never saw.")
-    return Card(skill.tone, skill.words, headline, tiles, points, plot)
+    plot = confusion_plot(confusion, classes, "confusion", _split(result))
+    return Card(skill.tone, f"{skill.words.capitalize()} than guessing", headline, tiles, points, plot)
 
 
 def _class_points(result: Result, classes: tuple[str, ...], confusion: np.ndarray) -> Iterator[str]:
@@ -165,8 +161,8 @@ def _class_points(result: Result, classes: tuple[str, ...], confusion: np.ndarra
     if mistakes.any():
         hardest = int(np.where(sizes > 0, counts.rates()["recall"], 2).argmin())
         yield (
-            f'The hardest class is "{classes[hardest]}": {counts.tp[hardest]:,} of its {counted(sizes[hardest], "row")} '
-            f'were recognised, and it is most often taken for "{classes[mistakes[hardest].argmax()]}".'
+            f'The hardest class is "{classes[hardest]}", recognised in {counts.tp[hardest]:,} of its '
+            f'{counted(sizes[hardest], "row")}. It is most often taken for "{classes[mistakes[hardest].argmax()]}".'
         )
     confidence, right = held.predicted.max(axis=1), held.predicted.argmax(axis=1) == held.truth.argmax(axis=1)
     sure = confidence >= 0.9
@@ -178,40 +174,43 @@ def _class_points(result: Result, classes: tuple[str, ...], confusion: np.ndarra
 
 
 def _shared_points(result: Result, target: str, metric: str, skill: Skill) -> Iterator[str]:
-    def shown(scores: dict[str, dict[str, float]], which: str = metric) -> str:
-        return f"{metric_name(which).replace('Accuracy', 'accuracy')} {score(which, scores[target][which])}"
-
     grouped, random, data = result.assessment, result.random_split, result.settings.data
     if random is not None and random.description != grouped.description and target in random.scores:
+        name = metric_name(metric).replace("Accuracy", "accuracy")
         yield (
             f"With {'augmented ' * random.augmented}rows split at random, as papers often do, the same recipe scores "
-            f"{shown(random.scores)}. That split lets it train on close relatives of the rows that it is tested on."
+            f"{name} {score(metric, random.scores[target][metric])}. That split lets it train on close relatives of "
+            "the rows that it is tested on."
         )
     if result.unconstrained and target in result.unconstrained:
         free, bound = result.unconstrained[target]["rmse"], grouped.scores[target]["rmse"]
         rules = [f"never falls as {quoted(data.increasing)} rises"] * bool(data.increasing)
         rules += [f"never rises as {quoted(data.decreasing)} rises"] * bool(data.decreasing)
         cost = f"costs {percent(bound / free - 1)} in RMSE" if bound > free > 0 else "costs no accuracy"
-        yield f"The prediction {listed(rules)}. That {cost}: {number(bound)}, against {number(free)} without constraints."
+        yield f"The prediction {listed(rules)}. That {cost}: {number(bound)}, against {number(free)} without."
     if skill.groups < _FEW_GROUPS:
-        yield f"Only {counted(skill.groups, 'group')} could be held out, so the confidence intervals are themselves rough."
+        yield f"Only {counted(skill.groups, 'group')} could be held out, so even the confidence intervals are rough."
 
 
 def _cautions(result: Result) -> Iterator[str]:
     held = result.assessment.held_out
     yield (
         f"Unless marked otherwise, scores are by {result.assessment.description}. A group is held out whole, which "
-        f"makes them the scores {occasion(result.dataset)}. Their 90% confidence intervals (CI) come from resampling groups."
+        f"makes them the scores {occasion(result.dataset)}. Confidence intervals (CI) come from resampling groups."
     )
     yield (
-        "They hold for rows like the tested ones. Every prediction is flagged where it is outside that domain, as "
-        f"{percent(1 - held.in_domain.mean())} of the held-out rows were."
+        "The scores hold for rows like the tested ones, and a prediction for any other row is flagged. "
+        f"{percent(1 - held.in_domain.mean())} of the held-out rows got that flag."
     )
     if result.cut_short:
         yield "The time limit cut this run short. Some members or candidates were not tried, so another run may differ."
     for name, failure in {member.name: member.failure for member in result.members if member.failure}.items():
         yield f"The member {name} was left out: {failure.rstrip('.')}."
     yield "The saved model and this report hold rows of the table. Share them as you would share the table."
+
+
+def _split(result: Result) -> str:
+    return f"Held-out rows, by {result.assessment.description}."
 
 
 def _opening(result: Result) -> str:

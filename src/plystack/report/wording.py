@@ -14,6 +14,7 @@ _METRIC_NAMES = {
     "within_5_percent": "Within ±5%",
     "coverage": "In 90% interval",
     "g_mean": "G-mean",
+    "frobenius": "Relative Frobenius error",
 }
 _PERCENTAGES = ("mape", "within_5_percent", "coverage", "frobenius")
 _UP_TO_ONE = ("r2", "accuracy", "f1", "g_mean", "lowest_recall", "recall", "specificity", "precision")
@@ -56,9 +57,10 @@ def score(metric: str, value: float | None) -> str:
     if value is None or not math.isfinite(value):
         return ABSENT
     if metric.startswith(_PERCENTAGES):
-        return percent(value, 2 if value < 0.01 else 1)
+        return percent(value, 2 if 0 < value < 0.05 else 1)
     if metric in _UP_TO_ONE and value > -10:
-        return _with_minus(f"{value:.4f}" if value > 0.99 else f"{value:z.3f}")
+        decimals = 3 if value <= 0.99 or value == 1 else 4 if value < 0.9999 else 6
+        return _with_minus(f"{value:z.{decimals}f}")
     return number(value)
 
 

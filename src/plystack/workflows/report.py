@@ -7,7 +7,7 @@ import numpy as np
 from plystack.explain.explanation import explain
 from plystack.model.bundle import load_bundle
 from plystack.parallel import one_thread
-from plystack.report.explanations import Explained
+from plystack.report.explanations import VALUES_FILE, Explained
 from plystack.report.outline import outline
 from plystack.report.page import write_page
 from plystack.results.folder import ResultFolder
@@ -25,6 +25,6 @@ def write_report(folder: ResultFolder, workers: int) -> dict[str, dict[str, floa
     with one_thread():
         report = outline(result, explained)
     shutil.rmtree(folder.report / "figures", ignore_errors=True)
-    write_table(explained.table(), folder.report / "shap_values.csv")
+    write_table(explained.table(), folder.report / VALUES_FILE)
     write_page(report, folder.report, workers)
     return explained.drivers

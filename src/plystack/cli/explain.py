@@ -1,0 +1,72 @@
+"""`plystack explain`."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from plystack.cli.options import MODEL_HELP, add_reading, reading
+from plystack.cli.outcome import Outcome
+
+if TYPE_CHECKING:
+    from plystack.report.explanations import Explained
+
+_OUTPUTS_PRINTED = 3
+_INPUTS_PRINTED = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    parser.add_argument("table", metavar="TABLE", type=Path)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="for the files (default: explanations/TABLE)")
+    add_reading(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    from plystack.model.sheets import read_for
+    from plystack.report.wording import counted
+    from plystack.text import aligned
+    from plystack.workflows.explain import explain_table
+    from plystack.workflows.locate import locate
+
+    found = locate(args.model)
+    predictor = found.predictor()
+    table = read_for(predictor, args.table, reading(args))
+    synthetic = "This model was trained on synthetic data." if predictor.synthetic else ""
+    for line in filter(None, [found.note, synthetic, *table.decisions]):
+        print(line, file=sys.stderr)
+    out = args.out or Path("explanations", args.table.stem)
+    written = explain_table(predictor, table, out, workers=-1)
+    explained, outside = written.explained, written.outside_domain
+    rows = counted(len(explained.row_numbers), "row")
+    if outside:
+        print(f"{outside} of {rows} are outside the model's domain: `plystack predict` says why.", file=sys.stderr)
+    data = {
+        "name": found.name,
+        "version": found.version,
+        "out": out.resolve(),
+        "files": written.files,
+        "exact": explained.attribution.standard_error is None,
+        "outside_domain": outside,
+        "drivers": explained.drivers,
+        "rows": _records(explained) if args.json else None,
+    }
+    tables = [
+        aligned([[output, "mean |SHAP|"], *list(effects.items())[:_INPUTS_PRINTED]]) + "\n"
+        for output, effects in list(explained.drivers.items())[:_OUTPUTS_PRINTED]
+    ]
+    return Outcome(data, "\n".join([*tables, f"Wrote the SHAP values of {rows}, and their plots, to {out}."]))
+
+
+def _records(explained: "Explained") -> list[dict[str, Any]]:
+    found = explained.attribution
+    return [
+        {
+            "row": row,
+            "outputs": {
+                output: {"base": base, "predicted": prediction, "shap": dict(zip(found.inputs, own, strict=True))}
+                for output, base, prediction, own in zip(found.outputs, found.base, predicted, values.T, strict=True)
+            },
+        }
+        for row, predicted, values in zip(explained.row_numbers.tolist(), found.predicted, found.values, strict=True)
+    ]
