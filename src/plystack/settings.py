@@ -196,13 +196,14 @@ class TrackingSettings:
 class GateSettings:
     confidence: float = 0.9
     effect: float = 0.02
-    margin: float = 0.1
+    margin: float = 0.2
     min_groups: int = 10
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.confidence < 1:
             raise ValueError(f"confidence lies from 0.5 to below 1; got {self.confidence:g}")
-        _at_least("effect", self.effect, 0)
+        if not 0 <= self.effect < 1:
+            raise ValueError(f"effect is a share of the loss, from 0 to below 1; got {self.effect:g}")
         _at_least("margin", self.margin, 0)
         _at_least("min_groups", self.min_groups, 2)
 

@@ -28,6 +28,7 @@ class Evidence:
     added: int  # measurements that only the challenger has
     lost: int
     kept: int
+    stored: bool  # from held-out predictions, and not from fresh tests
     head_start: float = 1.0  # how many times more of its table the challenger's held-out models trained on
     notes: tuple[str, ...] = ()
 
@@ -68,10 +69,10 @@ def measurement_matches(champion: Contender, challenger: Contender) -> dict[str,
     return matches
 
 
-def counted(matches: dict[str, Match]) -> tuple[int, int, int]:
-    """How many measurements the challenger adds, loses and keeps."""
+def counted(matches: dict[str, Match], challenger: Contender) -> tuple[int, int, int]:
+    """How many measurements the challenger adds, loses and keeps. All those of a new target are added."""
     added, lost, kept = np.sum([[len(of.added), len(of.lost), len(of.in_champion)] for of in matches.values()], axis=0)
-    return int(added), int(lost), int(kept)
+    return int(added + challenger.measured.targets.drop(columns=list(matches)).count().sum()), int(lost), int(kept)
 
 
 def stored_evidence(champion: Contender, challenger: Contender) -> Evidence:
@@ -105,7 +106,7 @@ def stored_evidence(champion: Contender, challenger: Contender) -> Evidence:
     leaked = len(np.union1d(old_groups[old_leaks], new_groups[new_leaks]))
     notes = (f"Left out {leaked} groups that one version split between its folds.",) if leaked else ()
     head_start = max(1.0, challenger.training_share / champion.training_share)
-    return Evidence(pairs, None if only_shared else shared, *counted(matches), head_start, notes)
+    return Evidence(pairs, None if only_shared else shared, *counted(matches, challenger), True, head_start, notes)
 
 
 def _leaks(version: Contender, groups: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from plystack.tables.table import Table
 
 @dataclass(frozen=True)
 class Fresh:
+    source: str
     measured: Measured
     groups: np.ndarray
     unseen: np.ndarray  # the rows of groups that no version trained on
@@ -58,7 +59,7 @@ def fresh_tests(table: Table, versions: Sequence[Contender]) -> Fresh:
         notes += (
             f"Left out {seen} of {len(unseen)} rows of {table.source}: a version trained on them or their group.",
         )
-    return Fresh(measured, groups, unseen, notes)
+    return Fresh(table.source, measured, groups, unseen, notes)
 
 
 def absent_labels(table: Table, versions: Sequence[Contender]) -> tuple[str, ...]:
@@ -72,7 +73,10 @@ def fresh_evidence(champion: Contender, challenger: Contender, fresh: Fresh) -> 
     for target in shared_targets(champion, challenger):
         losses = (row_losses(champion.schema, fresh.measured.targets[target], of) for of in (own, rival))
         pairs[target] = Pairs.known(fresh.groups, *losses)
-    return Evidence(pairs, None, *counted(measurement_matches(champion, challenger)))
+    source = f"Compared on the fresh tests in {fresh.source}."
+    return Evidence(
+        pairs, None, *counted(measurement_matches(champion, challenger), challenger), stored=False, notes=(source,)
+    )
 
 
 def _targets(table: Table, schema: Schema) -> pd.DataFrame:

@@ -31,11 +31,17 @@ def _route(
     allowance = evidence.head_start**_LEARNING_RATE
     better, no_worse = (1 - settings.effect) / allowance, (1 + settings.margin) / allowance
     found = f"its {loss_name(champion.schema)} is {ratio} the champion's"
+    same_recipe = _recipe(champion) == _recipe(challenger)
+    # Held-out rows are predicted by the folds' models. A seed that suited those says nothing of the registered one.
+    if same_recipe and evidence.stored and not evidence.added + evidence.lost and _ran_alike(champion, challenger):
+        return False, (
+            f"It is the champion's recipe on the champion's tests, so any difference is the luck of a seed or of the "
+            f"folds: {found}. Add tests or change the recipe, or give fresh tests with --against."
+        )
     if ratio.upper <= better:
         return True, f"It is better: {found}."
     # More tests rarely harm one recipe, and a small table could never prove that they did not: here the estimate
     # is enough. A changed recipe has to prove itself.
-    same_recipe = _recipe(champion) == _recipe(challenger)
     if evidence.extends and (ratio.estimate if same_recipe else ratio.upper) <= no_worse:
         return True, f"It adds {evidence.added} measurements and is no worse within {settings.margin:.0%}: {found}."
     if ratio.lower > 1 + settings.effect:
@@ -80,3 +86,12 @@ def _recipe(version: Contender) -> tuple[object, ...]:
     settings, schema = version.result.settings, version.schema
     columns = sorted(schema.numbers), sorted(schema.categories), schema.derived, schema.log_target
     return settings.model, settings.tuner, settings.data.increasing, settings.data.decreasing, columns
+
+
+def _ran_alike(champion: Contender, challenger: Contender) -> bool:
+    """Other library versions, a member that failed or a time limit can make one recipe into two models."""
+    old, new = (
+        (result.versions, result.cut_short, {member.name for member in result.members if member.failure})
+        for result in (champion.result, challenger.result)
+    )
+    return old == new

@@ -15,7 +15,7 @@ from plystack.tables.table import Table
 
 @dataclass(frozen=True)
 class Verdict:
-    checks: tuple[Check, ...]
+    checks: tuple[Check, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property

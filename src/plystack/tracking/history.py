@@ -3,6 +3,7 @@
 import getpass
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import accumulate
 from typing import Literal
 
 import orjson
@@ -15,7 +16,7 @@ Action = Literal["promoted", "forced", "refused", "rolled back to", "ungated"]
 
 LONGEST_REASON = 1000
 _TAG = "promotion."  # and the event's number, so that the order does not depend on any machine's clock
-_LONGEST_TAG = 7500  # characters; MLflow's stores take 8,000
+_LONGEST_TAG = 7500  # bytes; MLflow's stores take 8,000 characters
 
 
 def _now() -> str:
@@ -85,5 +86,6 @@ def _unrecorded(model: RegisteredModel, events: list[Event]) -> list[Event]:
 
 def _text(event: Event) -> str:
     """The evidence comes in order of importance, and loses its last lines if the tag would be too long."""
-    text = orjson.dumps(event).decode()
-    return text if len(text) <= _LONGEST_TAG else _text(replace(event, evidence=event.evidence[:-1]))
+    room = _LONGEST_TAG - len(orjson.dumps(replace(event, evidence=())))
+    ends = accumulate(len(orjson.dumps(line)) + 1 for line in event.evidence)
+    return orjson.dumps(replace(event, evidence=event.evidence[: sum(end <= room for end in ends)])).decode()

@@ -1,0 +1,96 @@
+"""A registered model's versions, side by side."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+
+from plystack.errors import PlystackError, StoreUnreachable
+from plystack.gate.fingerprint import fingerprints
+from plystack.results.storage import load_result
+from plystack.task import Task
+from plystack.tracking.history import Event, history
+from plystack.tracking.links import Links
+from plystack.tracking.records import CHAMPION, Version
+from plystack.tracking.registry import Registry
+from plystack.training.result import Result
+from plystack.validation.metrics import Scores
+
+
+@dataclass(frozen=True)
+class Summary:
+    version: int
+    aliases: tuple[str, ...]
+    created: datetime
+    run_id: str
+    error: str = ""  # why its result cannot be read, which leaves the rest empty
+    task: Task | None = None
+    rows: int | None = None
+    groups: int | None = None
+    synthetic: bool = False
+    assessment: str = ""
+    basis: str = ""  # a digest of the tests, their folds and the scale; only scores of one basis compare
+    scores: Scores = field(default_factory=dict)
+    member_scores: dict[str, Scores] = field(default_factory=dict)
+    weights: dict[str, float] = field(default_factory=dict)  # in the blend, as a mean over the targets
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    champion: int | None
+    versions: list[Summary]
+    older_versions: int  # left out
+    history: list[Event]
+    link: str | None  # to MLflow's comparison page
+
+
+def compare(registry: Registry, name: str, last: int) -> Comparison:
+    """The `last` versions, and any older one that has an alias."""
+    if last < 1:
+        raise PlystackError(f"--last takes a count of versions, from 1; got {last}.")
+    model = registry.model(name)
+    shown = [version for version in model.versions if version.aliases or version in model.versions[-last:]]
+    summaries = [_summary(registry, version) for version in shown]
+    readable = [version for version, summary in zip(shown, summaries, strict=True) if not summary.error]
+    link = Links(registry.store).comparison(readable) if readable else None
+    champion = model.aliases.get(CHAMPION)
+    return Comparison(model.name, champion, summaries, len(model.versions) - len(shown), history(model), link)
+
+
+def _summary(registry: Registry, version: Version) -> Summary:
+    identity = (version.number, version.aliases, version.created, version.run_id)
+    try:
+        result = load_result(registry.result(version))
+    except StoreUnreachable:
+        raise
+    except PlystackError as error:
+        return Summary(*identity, error=str(error))
+    weights: dict[str, float] = {}
+    for member in result.members:
+        if member.weight is not None:
+            share = len(member.targets) / len(result.dataset.targets.columns)
+            weights[member.name] = weights.get(member.name, 0.0) + member.weight * share
+    return Summary(
+        *identity,
+        task=result.dataset.task,
+        rows=len(result.dataset.inputs),
+        groups=result.dataset.grouping.count,
+        synthetic=result.settings.data.synthetic,
+        assessment=result.assessment.description,
+        basis=_basis(result),
+        scores=result.assessment.scores,
+        member_scores=result.assessment.member_scores,
+        weights=weights,
+    )
+
+
+def _basis(result: Result) -> str:
+    """Inputs are no part of it, so that two choices of inputs on one table compare."""
+    held_out, targets = result.assessment.held_out, result.dataset.targets
+    keys = fingerprints([targets], sorted(targets.columns))[0]
+    folds = pd.Series(held_out.folds, held_out.rows).reindex(range(len(keys)), fill_value=-1)
+    parts = [keys, folds.to_numpy(np.int64), np.array(result.settings.data.log_target)]
+    return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:12]
