@@ -5,18 +5,22 @@ stages:
     cmd: python pipelines/compose.py
     always_changed: true
     deps: [conf, tables]
-    params: [studies, model, tuner, evaluation, set]
+    params: [studies, data_only, model, tuner, evaluation, set]
     outs:
       - resolved: {cache: false}
 
   data:
     foreach: ${studies}
-    do:
+    do: &data
       cmd: python pipelines/data.py ${item}
       params:
         - resolved/${item}.yaml: [data.path, data.generator, data.options, digest.table, digest.data]
       outs:
         - data/${item}
+
+  data_only:
+    foreach: ${data_only}
+    do: *data
 
   train:
     foreach: ${studies}

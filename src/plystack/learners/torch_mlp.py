@@ -32,7 +32,7 @@ class _Params(Schedule):
         shares = self.dropout if isinstance(self.dropout, Sequence) else [self.dropout] * len(self.layers)
         if len(shares) != len(self.layers) or not all(0 <= share < 1 for share in shares):
             raise PlystackError(
-                f"dropout is a share from 0 to below 1, or one for each of {len(self.layers)} layers; got {self.dropout}."
+                f"dropout is a share from 0 to below 1, or a list with one for each layer; got {self.dropout}."
             )
         return shares
 

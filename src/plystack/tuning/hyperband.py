@@ -13,7 +13,7 @@ _RUNGS = 3
 
 
 def propose(space: Space, tuner: TunerSettings, seed: int, resource: tuple[str, int] | None) -> Proposals:
-    """`resource` is the parameter that counts epochs or trees, and its full value. Without one, nothing is cut short."""
+    """`resource` is the parameter that counts epochs or trees, and its full value. Without one, none is pruned."""
     name, full = resource or ("", 1)
     least = max(1, full // _REDUCTION ** (_RUNGS - 1))
     rungs = sorted({*(min(least * _REDUCTION**rung, full) for rung in range(_RUNGS - 1)), full})

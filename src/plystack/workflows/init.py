@@ -47,7 +47,8 @@ def _write_files(folder: Path, study: str, data: DataSettings) -> None:
     shutil.copytree(SHIPPED / "pipelines", folder / "pipelines", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copyfile(SHIPPED / "dvc.yaml", folder / "dvc.yaml")
     lines = (SHIPPED / "params.yaml").read_text(encoding="utf-8").splitlines(keepends=True)
-    lines = [f'studies: ["{study}"]\n' if line.startswith("studies:") else line for line in lines]
+    own = {"studies": f'studies: ["{study}"]\n', "data_only": "data_only: []\n"}
+    lines = [own.get(line.partition(":")[0], line) for line in lines]
     (folder / "params.yaml").write_text("".join(lines), encoding="utf-8")
     (folder / ".gitignore").write_text(_IGNORED)
     (folder / "tables").mkdir()

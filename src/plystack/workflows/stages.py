@@ -26,6 +26,7 @@ _SOURCE = {
 @dataclass(frozen=True)
 class _Params:
     studies: tuple[str, ...]
+    data_only: tuple[str, ...] = ()
     model: str | None = None
     tuner: str | None = None
     evaluation: str | None = None
@@ -48,7 +49,7 @@ def compose() -> None:
         print("Overrides in params.yaml:", *choices, params.set or "")
     code = {stage: source_digest(*packages) for stage, packages in _SOURCE.items()}
     Path("resolved").mkdir(exist_ok=True)
-    for study in params.studies:
+    for study in (*params.studies, *params.data_only):
         settings = compose([f"study={study}", *choices], Path("conf"), params.set)
         settings = replace(settings, data=settings.data.of_file(settings.data.path))
         table = settings.data.path and file_md5(Path(settings.data.path))
