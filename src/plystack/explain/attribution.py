@@ -20,6 +20,7 @@ class Attribution:
     data: pd.DataFrame
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
+    encoded: np.ndarray  # `data` with each category as the model's code for it
     standard_error: np.ndarray | None = None  # shaped like `values`; None where they are exact
 
     def importance(self) -> pd.DataFrame:
@@ -33,18 +34,12 @@ class Attribution:
 
         several = len(self.outputs) > 1
         which = slice(None) if several else 0
-        numbers = self.data.apply(lambda column: column if column.dtype.kind == "f" else _codes(column))
         return shap.Explanation(
             self.values[..., which],
             base_values=np.tile(self.base, (len(self.values), 1))[:, which],
-            data=numbers.to_numpy(float),
+            data=self.encoded,
             display_data=self.data.to_numpy(object),
             feature_names=list(self.inputs),
             output_names=list(self.outputs) if several else self.outputs[0],
             error_std=None if self.standard_error is None else self.standard_error[..., which],
         )
-
-
-def _codes(labels: pd.Series) -> np.ndarray:
-    codes = pd.factorize(labels, sort=True)[0]
-    return np.where(codes < 0, np.nan, codes)

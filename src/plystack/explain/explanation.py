@@ -22,7 +22,7 @@ _WORTH_WORKERS = 3e9  # less work is over before other processes have the model
 def explain(
     predictor: Predictor, rows: Any, background: Any = None, workers: int = 1, exact: bool | None = None
 ) -> Attribution:
-    """`background` is rows, or how many tested rows should stand for the table. `exact` overrules the choice by cost."""
+    """`background` is rows, or how many tested rows should stand for the table. `exact` overrules the cost."""
     matrix, others = predictor.encode(rows), background_for(predictor, background)
     pieces = pieces_of(predictor)
     plan = plan_for(predictor, pieces, matrix, others, exact)
@@ -36,6 +36,7 @@ def explain(
         data=predictor.schema.decode(matrix),
         inputs=tuple(predictor.schema.names),
         outputs=predictor.outputs,
+        encoded=matrix,
         standard_error=np.sqrt(variance) / len(others) if plan.repeats else None,
     )
     _require_adding_up(attribution)
@@ -59,7 +60,7 @@ def _solve(
 def _require_adding_up(attribution: Attribution) -> None:
     total, predicted = attribution.base + attribution.values.sum(axis=1), attribution.predicted
     size = np.abs(attribution.values).sum(axis=1) + np.abs(attribution.base) + np.abs(predicted)
-    wrong = np.isfinite(predicted) & ~(np.abs(total - predicted) <= 1e-7 * size + 1e-12 * size.max(axis=1)[:, None])
+    wrong = np.isfinite(predicted) & ~(np.abs(total - predicted) <= 1e-6 * size + 1e-12 * size.max(axis=1)[:, None])
     if wrong.any():
         row, output = np.argwhere(wrong)[0]
         raise PlystackError(

@@ -15,6 +15,7 @@ from plystack.model.predictor import Predictor
 from plystack.model.stack import Blend, MetaLearner
 from plystack.model.trees import Trees
 
+_BLOCK = 8192  # mixtures whose members' outputs stay in cache on their way through the combiner
 _WILD = 1e6  # a feature this large would leave its rounding error in a running sum
 
 
@@ -113,8 +114,12 @@ class Game:
         return self._predictor.schema.with_derived(mixtures)
 
     def _finished(self, totals: list[np.ndarray]) -> np.ndarray:
-        columns = np.hstack([part.head(total) for part, total in zip(self._stack.parts, totals, strict=True)])
-        return self._predictor.schema.in_units(self._predictor.with_derived_outputs(self._stack.combine(columns)))
+        outputs = np.empty((len(totals[0]), len(self._predictor.outputs)))
+        for start in range(0, len(outputs), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            columns = [part.head(total[block]) for part, total in zip(self._stack.parts, totals, strict=True)]
+            outputs[block] = self._predictor.with_derived_outputs(self._stack.combine(np.hstack(columns)))
+        return self._predictor.schema.in_units(outputs)
 
 
 def _slope(predictor: Predictor, number: int) -> np.ndarray | None:
@@ -135,4 +140,6 @@ def _is_known_kernel(term: Term) -> bool:
 
 
 def _quick(term: Term) -> Term:
-    return replace(term, form=Bumps(term.form)) if isinstance(term.form, Kernel) and _is_known_kernel(term) else term
+    if isinstance(kernel := term.form, Kernel) and _is_known_kernel(term):
+        return replace(term, form=Bumps(kernel.kind, kernel.centres, kernel.weights, kernel.bias))
+    return term

@@ -29,21 +29,21 @@ class Leaves:
         self._deepest = int(np.diff(trees.roots, append=len(trees.leaf)).max()) // 2
         self._everyone = (1 << len(background)) - 1
         self._right = _turns(np.ascontiguousarray(background.T, np.float32), *self._splits)
-        self._room = 1 << 18
+        self._found = np.empty(1 << 18, np.int64)
 
     @property
     def _splits(self) -> tuple[np.ndarray, ...]:
         return self._trees.feature, self._trees.threshold, self._trees.gap_goes_right, self._trees.leaf
 
     def reached(self, row: np.ndarray) -> np.ndarray:
+        """The leaves that the row's mixtures reach. The next call overwrites them."""
         trees, features = self._trees, row.astype(np.float32)
         shape = (trees.children, trees.roots, trees.first_output, self._deepest)
         while True:
-            found = np.empty(self._room, np.int64)
-            used = _walk(features, self._inputs, self._right, self._everyone, *self._splits, *shape, found)
+            used = _walk(features, self._inputs, self._right, self._everyone, *self._splits, *shape, self._found)
             if used >= 0:
-                return found[:used]
-            self._room *= 2
+                return self._found[:used]
+            self._found = np.empty(4 * len(self._found), np.int64)
 
     def shapley(self, reached: np.ndarray, inputs: int) -> np.ndarray:
         """The trees' own exact values, inputs x outputs, summed over the background."""

@@ -3,6 +3,8 @@
 Squared distances and a first layer are sums over the inputs, so a step of a tour changes them by one input's share.
 """
 
+from functools import cached_property
+
 import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -14,7 +16,8 @@ _LINEAR, _GAUSSIAN, _MATERN32, _MATERN52 = range(4)
 KERNELS = {"gaussian": _GAUSSIAN, "matern32": _MATERN32, "matern52": _MATERN52}
 _FAR = 40.0  # exp(-40) is nothing
 _LANES = 32  # centres are padded to a multiple, so that the vectorised loops leave no remainder
-_BLOCK = 256
+_FEW_FEATURES = 24  # with more, distances cost more than bumps, and a matrix product does them best
+_BLOCK = 512
 
 
 def dense_on_tours(
@@ -25,26 +28,30 @@ def dense_on_tours(
     return Dense(dense.weights[1:], dense.biases[1:])(np.maximum(first, 0)) if len(dense.weights) > 1 else first
 
 
-class Bumps:
-    """A Kernel with an exponential that the compiler can vectorise."""
-
-    def __init__(self, kernel: Kernel) -> None:
-        padding = ((0, 0), (0, -len(kernel.centres) % _LANES))
-        self._kernel = kernel
-        self._kind = KERNELS[kernel.kind]
-        self._centres = np.ascontiguousarray(np.pad(kernel.centres.T, padding), float)
-        self._weights = np.ascontiguousarray(np.pad(kernel.weights.T, padding), float)
+class Bumps(Kernel):
+    """The same kernel, with an exponential that the compiler can vectorise."""
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        if features.shape[1] > 24:  # the distances then cost more than the bumps, and a matrix product does them best
-            return self._kernel(features)
-        outputs = np.zeros((len(self._weights), len(features)))
-        count = len(self._kernel.centres)
-        _at_points(self._kind, self._centres, self._weights, count, np.ascontiguousarray(features.T), outputs)
-        return outputs.T + self._kernel.bias
+        if features.shape[1] > _FEW_FEATURES:
+            return super().__call__(features)
+        outputs = np.zeros((len(self.bias), len(features)))
+        _at_points(KERNELS[self.kind], _triples(self.centres), self._padded[1], _triples(features), outputs)
+        return outputs.T + self.bias
 
     def on_tours(self, inputs: np.ndarray, row: np.ndarray, background: np.ndarray, tours: Tours) -> np.ndarray:
-        return _summed(self._kind, self._centres, self._weights, inputs, row, background, tours) + self._kernel.bias
+        return _summed(KERNELS[self.kind], *self._padded, inputs, row, background, tours) + self.bias
+
+    @cached_property
+    def _padded(self) -> tuple[np.ndarray, np.ndarray]:
+        padding = ((0, 0), (0, -len(self.centres) % _LANES))
+        return np.pad(self.centres.T, padding).copy(), np.pad(self.weights.T, padding).copy()
+
+
+def _triples(rows: np.ndarray) -> np.ndarray:
+    """Features x rows, with features of zeros up to a multiple of three."""
+    turned = np.zeros((-(-rows.shape[1] // 3) * 3, len(rows)))
+    turned[: rows.shape[1]] = rows.T
+    return turned
 
 
 def _summed(
@@ -66,8 +73,8 @@ def _summed(
 def _decay(distance: float) -> float:
     """exp(-distance) to within 1e-13: a Taylor series at a 64th of it, squared six times."""
     t = min(distance, _FAR) * (-1 / 64)
-    value = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * (1 / 720 + t * (1 / 5040)))))))
-    return value**64
+    low, high = 1 + t + t**2 * (1 / 2 + t / 6), 1 / 24 + t / 120 + t**2 * (1 / 720 + t / 5040)
+    return (low + t**4 * high) ** 64
 
 
 @njit(cache=True, fastmath=True)
@@ -139,21 +146,27 @@ def _on_tours(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _at_points(
-    kind: int, centres: np.ndarray, weights: np.ndarray, count: int, points: np.ndarray, outputs: np.ndarray
-) -> None:
-    bumps = np.zeros(_BLOCK)
+def _at_points(kind: int, centres: np.ndarray, weights: np.ndarray, points: np.ndarray, outputs: np.ndarray) -> None:
+    """Features go three at a time, so that a meta-learner over three members takes a single pass for each centre."""
     for start in range(0, points.shape[1], _BLOCK):
-        size = min(_BLOCK, points.shape[1] - start)
-        for centre in range(count):
-            for feature in range(len(points)):
-                middle = centres[feature, centre]
+        block = slice(start, start + _BLOCK)
+        size = len(points[0, block])
+        squared, bumps = np.zeros(size), np.empty(size)
+        for centre in range(centres.shape[1]):
+            for feature in range(0, len(points), 3):
+                x, y, z = points[feature, block], points[feature + 1, block], points[feature + 2, block]
+                a, b, c = centres[feature, centre], centres[feature + 1, centre], centres[feature + 2, centre]
+                if len(points) == 3 and len(weights) == 1:
+                    weight, total = weights[0, centre], outputs[0, block]
+                    for at in range(size):
+                        total[at] += weight * _bump(kind, (x[at] - a) ** 2 + (y[at] - b) ** 2 + (z[at] - c) ** 2)
+                    break
                 for at in range(size):
-                    bumps[at] += (points[feature, np.uint64(start + at)] - middle) ** 2
-            for at in range(size):
-                bumps[at] = _bump(kind, bumps[at])
-            for output in range(len(weights)):
-                weight = weights[output, centre]
+                    squared[at] += (x[at] - a) ** 2 + (y[at] - b) ** 2 + (z[at] - c) ** 2
+            else:
                 for at in range(size):
-                    outputs[output, np.uint64(start + at)] += weight * bumps[at]
-            bumps.fill(0)
+                    bumps[at], squared[at] = _bump(kind, squared[at]), 0.0
+                for output in range(len(weights)):
+                    weight, total = weights[output, centre], outputs[output, block]
+                    for at in range(size):
+                        total[at] += weight * bumps[at]
