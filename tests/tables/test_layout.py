@@ -19,6 +19,7 @@ def table(*lines, wanted=(), **settings):
 FORMS = {
     "title": ["Cube tests 2024", "", HEADER, *ROWS],
     "title with commas": ["Cube tests, series B, 2024", HEADER, *ROWS],
+    "a line of wide spaces": ["\u2003\x0b", "Cube tests", HEADER, *ROWS],
     "padded title": ["Cube tests,,,,", ",,,,", HEADER, *ROWS],
     "export details": ["Operator,JS", "Load rate,0.6", "Date,2024-01-31", "", HEADER, *ROWS],
     "comments": ["# made by the press", "# version 2", HEADER, *ROWS[:3], "# paused", *ROWS[3:]],
