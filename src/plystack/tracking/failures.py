@@ -15,14 +15,17 @@ def without_secrets(uri: str) -> str:
 
 
 def is_store_failure(error: Exception) -> bool:
-    return type(error).__module__.partition(".")[0] in _LIBRARIES
+    """MLflow imports a database's driver or the S3 client only once it needs them."""
+    return isinstance(error, ModuleNotFoundError) or type(error).__module__.partition(".")[0] in _LIBRARIES
 
 
 def explained(error: Exception, uri: str, place: str) -> StoreUnreachable:
     causes = list(_chain(error))
     kinds = " ".join(type(cause).__name__ for cause in causes)
     status = _status(error)
-    if status == 401:
+    if isinstance(error, ModuleNotFoundError):
+        trouble = f'needs the Python package "{error.name}". Install it.'
+    elif status == 401:
         trouble = "refused the login. Check MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, or the token."
     elif status == 403:
         trouble = "denied access. Ask its administrator to permit your user, and this host name (--allowed-hosts)."

@@ -1,6 +1,5 @@
 """Writes runs in batches, so that one cut short never looks finished or stays RUNNING."""
 
-import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -37,7 +36,7 @@ class RunWriter:
 
     def sweep(self) -> None:
         """Deletes what an earlier attempt at this result left, and ends what any other left RUNNING."""
-        same = f"tags.`{DIGEST_TAG}` = {json.dumps(self.shared_tags[DIGEST_TAG])}"
+        same = f"tags.`{DIGEST_TAG}` = '{self.shared_tags[DIGEST_TAG]}'"
         for run in self._search(same):
             if run.info.status == "RUNNING":
                 self.client.set_terminated(run.info.run_id, "KILLED")
