@@ -34,7 +34,7 @@ export function plot({ width, height, xs, ys, label }, marks) {
     svg("line", { class: "grid", x1: left, x2: width - MARGIN.right, y1: y(level), y2: y(level) }),
     svg("text", { x: left - 6, y: y(level) + 4, "text-anchor": "end" }, shown(level, 7)),
   ]);
-  const along = ticks(xLow, xHigh, Math.max(3, width / 90)).map((value) =>
+  const along = ticks(xLow, xHigh, Math.max(5, width / 80)).map((value) =>
     svg("text", { x: x(value), y: height - 8, "text-anchor": "middle" }, shown(value, 7)),
   );
   const frame = { class: "plot", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label };
