@@ -18,7 +18,7 @@ import pandas as pd
 from scipy.stats import gmean
 
 from plystack import StackClassifier, StackRegressor
-from plystack.validation.bootstrap import resampled_means
+from plystack.validation.bootstrap import central_range, resampled_means
 
 CLASSIFICATIONS = {"glass"}
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -91,7 +91,7 @@ def run_peer(python: str, peer: str, run: Run) -> tuple[np.ndarray, float]:
     with tempfile.TemporaryDirectory() as folder:
         out, script = Path(folder, "out.npz"), Path(__file__).resolve().with_name("accuracy_peers.py")
         task = "classification" if run.classes else "regression"
-        command = [os.path.abspath(python), str(script), peer, str(run.path.resolve()), str(out), task]
+        command = [str(Path(python).absolute()), str(script), peer, str(run.path.resolve()), str(out), task]
         subprocess.run(command, check=True, cwd=folder, env=os.environ | ONE_THREAD, stdout=subprocess.DEVNULL)
         with np.load(out) as saved:
             return saved["values"], float(saved["seconds"])
@@ -112,7 +112,7 @@ def print_accuracy(runs: list[Run], recorded: Path, python: str | None) -> None:
             record = json.loads(recorded.read_text())["tables"][run.path.stem]["autogluon-best"]
             theirs, budget = record["error"], record["cpu_s"]
             draws = run.error(resampled_means(losses[:, None], groups)) / theirs
-        error, (low, high) = run.error(losses.mean()), np.quantile(draws, [0.05, 0.95])
+        error, (low, high) = run.error(losses.mean()), central_range(draws, len(np.unique(groups)))
         ratios.append(error / theirs)
         shares.append(run.seconds / budget)
         print(

@@ -28,6 +28,10 @@ members:
   power_law_trees:
     learner: trend_lightgbm
     encoding: {target: log}
+  power_law_forest:
+    learner: trend_extra_trees
+    encoding: {target: log}
+    when: {max_rows: 3000, max_inputs: 100}
   extra_trees:
     when: {max_rows: 10000}
     params: {n_estimators: 80, max_features: 0.5}

@@ -15,6 +15,7 @@ from plystack.learners.warps import Warps
 from plystack.model.forms import KernelKind
 
 # A vector of hyperparameters holds logarithms: of these variances, each inverse length scale, and each warp's shift.
+# The loadings of the learnt directions follow, as they are.
 SIGNAL, TREND, NOISE, GROUP_OFFSET, GROUP_SIGNAL = range(5)
 VARIANCES = 5
 
@@ -32,6 +33,7 @@ class Process:
     kind: KernelKind
     prior_mean: np.ndarray
     prior_precision: np.ndarray
+    directions: int = 0  # further coordinates of the kernel, each a weighted sum of the features
 
     @property
     def scales(self) -> slice:
@@ -39,7 +41,14 @@ class Process:
 
     @property
     def shifts(self) -> slice:
-        return slice(self.scales.stop, None)
+        return slice(self.scales.stop, self.scales.stop + len(self.warps.warped))
+
+    def loadings(self, hyper: np.ndarray) -> np.ndarray:
+        return hyper[self.shifts.stop :].reshape(self.directions, self.warps.values.shape[1]).T
+
+    def points(self, features: np.ndarray, hyper: np.ndarray) -> np.ndarray:
+        """The coordinates in which the kernel measures distance."""
+        return np.hstack([features * np.exp(hyper[self.scales]), features @ self.loadings(hyper)])
 
     @cached_property
     def same_group(self) -> np.ndarray:
@@ -51,11 +60,11 @@ class Process:
 class Evidence:
     """The process at one vector of hyperparameters. `loss` is their negative log posterior, up to a constant."""
 
-    def __init__(self, process: Process, logs: np.ndarray) -> None:
-        self.process, self.logs = process, logs
-        self.variances = variances = np.exp(logs[:VARIANCES])
-        self.features, self._slopes = process.warps.standardised(logs[process.shifts])
-        self.points = self.features * np.exp(logs[process.scales])
+    def __init__(self, process: Process, hyper: np.ndarray) -> None:
+        self.process, self.hyper = process, hyper
+        self.variances = variances = np.exp(hyper[:VARIANCES])
+        self.features, self._slopes = process.warps.standardised(hyper[process.shifts])
+        self.points = process.points(self.features, hyper)
         self._kernel, self._decline = _matern(self.points, process.kind)
         covariance = (self.features * variances[TREND]) @ self.features.T
         covariance += self._kernel * variances[SIGNAL]
@@ -65,7 +74,7 @@ class Evidence:
         covariance.flat[:: len(covariance) + 1] += variances[NOISE] + _LEAST_NOISE
         self._factor, failed = lapack.dpotrf(covariance.T, lower=1, overwrite_a=1)
         self.weights: np.ndarray = lapack.dpotrs(self._factor, process.targets, lower=1)[0]
-        away = logs - process.prior_mean
+        away = hyper - process.prior_mean
         misfit = np.vdot(self.weights, process.targets) + away @ process.prior_precision @ away
         volume = np.inf if failed else np.log(np.diag(self._factor)).sum()
         self.loss = float(misfit / 2 + process.targets.shape[1] * volume)
@@ -84,7 +93,7 @@ class Evidence:
         for weights in sampled:
             changes = self._changes(weights, decline)
             curvature += changes.T @ (inverse @ changes) * (outputs / len(sampled) / 2)
-        return gradient + process.prior_precision @ (self.logs - process.prior_mean), curvature
+        return gradient + process.prior_precision @ (self.hyper - process.prior_mean), curvature
 
     def _gradient(self, surprise: np.ndarray, decline: np.ndarray) -> np.ndarray:
         """Rasmussen and Williams (2006), eq. 5.9; all length scales at once, by way of the gradient at the points."""
@@ -99,12 +108,13 @@ class Evidence:
         ]
         pull = np.multiply(surprise, decline, out=surprise)
         by_points = pull @ self.points - pull.sum(axis=1, keepdims=True) * self.points
-        by_features = by_points * np.exp(self.logs[self.process.scales]) + by_trend * self.variances[TREND]
-        by_scales, by_shifts = (
-            (by_points * self.points).sum(axis=0),
-            (by_features[:, warped] * self._slopes).sum(axis=0),
-        )
-        return np.concatenate([self.variances * traces / 2, by_scales, by_shifts])
+        by_axes, by_directions = np.hsplit(by_points, [self.features.shape[1]])
+        by_features = by_axes * np.exp(self.hyper[self.process.scales])
+        by_scales = (by_features * self.features).sum(axis=0)
+        by_features += by_trend * self.variances[TREND] + by_directions @ self.process.loadings(self.hyper).T
+        by_shifts = (by_features[:, warped] * self._slopes).sum(axis=0)
+        by_loadings = (by_directions.T @ self.features).ravel()
+        return np.concatenate([self.variances * traces / 2, by_scales, by_shifts, by_loadings])
 
     def _changes(self, weights: np.ndarray, decline: np.ndarray) -> np.ndarray:
         """For each hyperparameter a column: the covariance's derivative by it, times `weights`."""
@@ -117,14 +127,17 @@ class Evidence:
             np.bincount(row, weights[mate], count),
             np.bincount(row, weights[mate] * self._kernel.ravel()[pairs], count),
         ]
-        # Each length scale and each shift moves one coordinate of the points.
-        place = np.hstack([self.points, self.points[:, warped]])
-        motion = np.hstack([self.points, self._slopes * np.exp(self.logs[self.process.scales][warped])])
+        # Each of the rest moves one coordinate of the points. A shift also moves the directions, which is left out.
+        width = self.features.shape[1]
+        axes, directions = np.hsplit(self.points, [width])
+        stretch = np.exp(self.hyper[self.process.scales][warped])
+        place = np.hstack([axes, axes[:, warped], directions.repeat(width, axis=1)])
+        motion = np.hstack([axes, self._slopes * stretch, np.tile(self.features, self.process.directions)])
         moments = decline @ (np.hstack([place, motion, place * motion]) * weights[:, None])
         of_place, of_motion, of_both = np.hsplit(moments, 3)
         moved = place * of_motion + motion * of_place - of_both - place * motion * (decline @ weights)[:, None]
         bent, slopes = self.features[:, warped], self._slopes
-        moved[:, self.points.shape[1] :] += self.variances[TREND] * (
+        moved[:, width : width + len(warped)] += self.variances[TREND] * (
             slopes * (weights @ bent) + bent * (weights @ slopes)
         )
         return np.hstack([np.column_stack(by_variances) * self.variances, moved])
@@ -137,7 +150,7 @@ def climb(process: Process, start: np.ndarray, steps: int) -> Evidence:
         gradient, curvature = best.derivatives()
         for _ in range(4):
             step = np.linalg.solve(curvature + damping * np.eye(len(start)), -gradient)
-            tried = Evidence(process, best.logs + step / max(1, np.abs(step).max() / _LONGEST_STEP))
+            tried = Evidence(process, best.hyper + step / max(1, np.abs(step).max() / _LONGEST_STEP))
             if tried.loss < best.loss:
                 break
             damping = 5 * damping + 1

@@ -20,11 +20,12 @@ from plystack.learners.evidence import (
 )
 from plystack.learners.learner import Fitted, Job, Learner
 from plystack.learners.warps import Warps
-from plystack.model.forms import Dense, Kernel, KernelKind, Points
+from plystack.model.forms import Dense, Kernel, KernelKind, Points, Projected
 from plystack.model.part import Head, Part, Term
 
 _KINDS: dict[float, KernelKind] = {1.5: "matern32", 2.5: "matern52"}
 _MARGIN = 5.0  # the margin of a class whose label is predicted as 1, before calibration
+_LOADING = 0.3  # the length that a learnt direction is expected to have
 _BLOCK_ROWS = 2000
 _ROWS_OF_A_GROUP = 20
 
@@ -36,6 +37,7 @@ class _Params:
     smoothness: float = 2.5
     length_scale: float = 2.0
     firmness: float = 1.5
+    directions: int = 0
     steps: int = 8
     fold_steps: int = 2
     search_rows: int = 1000
@@ -48,22 +50,23 @@ def _fit(job: Job) -> Fitted:
         raise PlystackError(f"A Gaussian process's smoothness is 1.5 or 2.5; got {params.smoothness}.")
     targets, head = _targets(job)
     warps = job.rows.once("warps", lambda: Warps.of(job.rows))
-    process = Process(warps, targets, job.rows.groups, _KINDS[params.smoothness], *_prior(warps, params, head))
-    labels, logs, steps = _labels(warps), process.prior_mean.copy(), params.steps
+    mean, precision = _prior(warps, params, head)
+    process = Process(warps, targets, job.rows.groups, _KINDS[params.smoothness], mean, precision, params.directions)
+    rng = np.random.default_rng(job.seed)
+    labels, hyper, steps = _labels(process), _start(process, rng), params.steps
     if job.hint is not None:
         # Left as they are, values found on all rows would flatter this member in the folds.
         _, ours, theirs = np.intersect1d(labels, job.hint[0], return_indices=True)
-        logs[ours], steps = job.hint[1, theirs], params.fold_steps
+        hyper[ours], steps = job.hint[1, theirs], params.fold_steps
 
-    rng = np.random.default_rng(job.seed)
     if len(targets) <= min(params.search_rows, params.centres):
-        evidence = climb(process, logs, steps)
-        logs, terms = evidence.logs, _exact(evidence)
+        evidence = climb(process, hyper, steps)
+        hyper, terms = evidence.hyper, _exact(evidence)
     else:
-        logs = climb(_sample(process, params.search_rows, rng), logs, steps).logs
+        hyper = climb(_sample(process, params.search_rows, rng), hyper, steps).hyper
         fits = len(targets) <= params.centres
-        terms = _exact(Evidence(process, logs)) if fits else _sparse(process, logs, params.centres, rng)
-    return Fitted.of(Part(_terms(process, logs, *terms), head), np.array([labels, logs]))
+        terms = _exact(Evidence(process, hyper)) if fits else _sparse(process, hyper, params.centres, rng)
+    return Fitted.of(Part(_terms(process, hyper, *terms), head), np.array([labels, hyper]))
 
 
 def _targets(job: Job) -> tuple[np.ndarray, Head]:
@@ -86,17 +89,34 @@ def _prior(warps: Warps, params: _Params, head: Head) -> tuple[np.ndarray, np.nd
     # Under a log target, start from a power law in the inputs that are always positive.
     shifts = warps.positive * {"exp": -3.0, "square": -1.0}.get(head.link, 0.0)
     shift_spread = 1.0 if head.link == "exp" else 2.0
-    covariance = np.diag(np.concatenate([spreads, np.ones(width), np.full(len(shifts), shift_spread)]) ** 2)
+    loadings = np.zeros(width * params.directions)
+    spreads = np.r_[spreads, np.ones(width), np.full(len(shifts), shift_spread), loadings + _LOADING / np.sqrt(width)]
+    covariance = np.diag(spreads**2)
     # The length scales are free to move together, and so are the shifts.
-    for block in (slice(VARIANCES, VARIANCES + width), slice(VARIANCES + width, None)):
+    for block in (slice(VARIANCES, VARIANCES + width), slice(VARIANCES + width, len(spreads) - len(loadings))):
         covariance[block, block] += 1
-    return np.concatenate([variances, scales, shifts]), params.firmness * np.linalg.inv(covariance)
+    return np.concatenate([variances, scales, shifts, loadings]), params.firmness * np.linalg.inv(covariance)
 
 
-def _labels(warps: Warps) -> np.ndarray:
+def _start(process: Process, rng: np.random.Generator) -> np.ndarray:
+    """No loadings at all would be a saddle. The first direction starts along a linear fit, the rest at random."""
+    hyper = process.prior_mean.copy()
+    if process.directions:
+        features = process.warps.standardised(hyper[process.shifts])[0]
+        width = features.shape[1]
+        loadings = rng.normal(0, _LOADING / 3 / np.sqrt(width), (process.directions, width))
+        slopes = np.linalg.solve(features.T @ features + 10 * np.eye(width), features.T @ process.targets[:, 0])
+        loadings[0] = _LOADING * slopes / (np.linalg.norm(slopes) or 1)
+        hyper[process.shifts.stop :] = loadings.ravel()
+    return hyper
+
+
+def _labels(process: Process) -> np.ndarray:
     """A number that names each hyperparameter in any fold, though a fold may lack some of the features."""
+    warps = process.warps
     features = 1 + warps.plain.argument * 2**24 + warps.plain.column * 8 + warps.plain.operation
-    return np.concatenate([np.arange(VARIANCES) / VARIANCES, features, -features[warps.warped]])
+    loadings = [features + 1 / (direction + 2) for direction in range(process.directions)]
+    return np.concatenate([np.arange(VARIANCES) / VARIANCES, features, -features[warps.warped], *loadings])
 
 
 def _sample(process: Process, count: int, rng: np.random.Generator) -> Process:
@@ -117,12 +137,12 @@ def _exact(evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.n
 
 
 def _sparse(
-    process: Process, logs: np.ndarray, count: int, rng: np.random.Generator
+    process: Process, hyper: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The same by the subset of regressors (Rasmussen and Williams 2006, section 8.3.1), in time linear in the rows."""
-    variances = np.exp(logs[:VARIANCES])
-    features = process.warps.standardised(logs[process.shifts])[0]
-    points = features * np.exp(logs[process.scales])
+    variances = np.exp(hyper[:VARIANCES])
+    features = process.warps.standardised(hyper[process.shifts])[0]
+    points = process.points(features, hyper)
     centres = np.unique(points[rng.permutation(len(points))[:count]], axis=0)
     kernel, distances = Kernel(process.kind, centres, np.empty(0), np.empty(0)), Points(centres)
 
@@ -134,7 +154,7 @@ def _sparse(
     shared = variances[[GROUP_OFFSET, GROUP_SIGNAL]].sum() * (len(sizes) < 0.9 * len(group))
     trust = (variances[NOISE] + 1e-5 + shared * np.minimum(sizes[group, None], _ROWS_OF_A_GROUP)) ** -0.5
     split = len(centres)
-    precision = np.diag(np.r_[np.full(split, 1e-7), np.full(points.shape[1], 1 / variances[TREND]), 1])
+    precision = np.diag(np.r_[np.full(split, 1e-7), np.full(features.shape[1], 1 / variances[TREND]), 1])
     precision[:split, :split] += bumps(centres) / variances[SIGNAL]
     moments = np.zeros((len(precision), process.targets.shape[1]))
     for start in range(0, len(points), _BLOCK_ROWS):
@@ -148,12 +168,14 @@ def _sparse(
 
 
 def _terms(
-    process: Process, logs: np.ndarray, centres: np.ndarray, weights: np.ndarray, slopes: np.ndarray, bias: np.ndarray
+    process: Process, hyper: np.ndarray, centres: np.ndarray, weights: np.ndarray, slopes: np.ndarray, bias: np.ndarray
 ) -> tuple[Term, Term]:
-    features = process.warps.features(logs[process.shifts])
-    stretched = replace(features, scale=features.scale / np.exp(logs[process.scales]))
+    features = process.warps.features(hyper[process.shifts])
     bumps = Kernel(process.kind, centres, np.ascontiguousarray(weights), bias)
-    return Term(stretched, bumps), Term(features, Dense((slopes,), (np.zeros(len(bias)),)))
+    trend = Term(features, Dense((slopes,), (np.zeros(len(bias)),)))
+    if process.directions:
+        return Term(features, Projected(process.points(np.eye(len(slopes)), hyper), bumps)), trend
+    return Term(replace(features, scale=features.scale / np.exp(hyper[process.scales])), bumps), trend
 
 
 GAUSSIAN_PROCESS = Learner(

@@ -19,7 +19,7 @@ _PENALTIES = np.logspace(-2, 3, 11)
 def _fit(trees: Learner, job: Job) -> Fitted:
     target, head = unit_target(job.rows.targets, job.encoding)
     warps = job.rows.once("warps", lambda: Warps.of(job.rows))
-    features = warps.features(np.where(warps.positive, -6.0, 0.0))
+    features = warps.logarithms()
     matrix = features(job.rows.inputs)
     ridge = RidgeCV(_PENALTIES).fit(matrix, target[:, 0])
     trend = Dense((ridge.coef_[:, None],), (np.array([ridge.intercept_]),))

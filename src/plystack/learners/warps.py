@@ -37,6 +37,10 @@ class Warps:
     def on(self, chosen: np.ndarray) -> "Warps":
         return replace(self, values=self.values[chosen])
 
+    def logarithms(self) -> Features:
+        """All but plain logarithms of the positive inputs; the others are shifted by their typical size."""
+        return self.features(np.where(self.positive, -6.0, 0.0))
+
     def features(self, log_shifts: np.ndarray) -> Features:
         """The frozen form of `standardised`."""
         shifts = self.unit * np.exp(log_shifts) - self.origin

@@ -8,7 +8,7 @@ import numpy as np
 from plystack.model.archive import Archive
 from plystack.model.domain import Domain
 from plystack.model.features import Features
-from plystack.model.forms import Dense, Kernel, Neighbours
+from plystack.model.forms import Dense, Kernel, Neighbours, Projected
 from plystack.model.intervals import Intervals
 from plystack.model.micromechanics import Micromechanics
 from plystack.model.part import Head, Part, Sigmoids, Term
@@ -30,7 +30,7 @@ class Bundle:
 
 
 # These classes' names and fields are the format. Changing one needs a new format number and a migration.
-PART_TYPES = (Part, Term, Head, Sigmoids, Features, Trees, Dense, Kernel, Neighbours, Micromechanics)
+PART_TYPES = (Part, Term, Head, Sigmoids, Features, Trees, Dense, Kernel, Neighbours, Projected, Micromechanics)
 _MODEL_TYPES = (Bundle, Predictor, Stack, Blend, MetaLearner, Domain, Intervals, DerivedOutputs, JointInputs)
 ARCHIVE = Archive("model", 1, (*PART_TYPES, *_MODEL_TYPES, Schema, Input, DerivedInput))
 

@@ -18,6 +18,7 @@ class Domain:
     features: Features  # the space in which distance is measured
     low: np.ndarray  # each input's tested range, widened by a margin
     high: np.ndarray
+    trace: np.ndarray  # where tests had none of an input or a good deal, an amount below this is neither; else 0
     gaps_seen: np.ndarray
     reach: float  # the distance to the nearest test, beyond which a row is unlike any
 
@@ -41,7 +42,8 @@ class Domain:
 
     def faults(self, matrix: np.ndarray) -> np.ndarray:
         """Which cells are out of range, an unseen label, or a gap where training had none."""
-        return (matrix < self.low) | (matrix > self.high) | (np.isnan(matrix) & ~self.gaps_seen)
+        traces = (matrix > 0) & (matrix < self.trace)
+        return (matrix < self.low) | (matrix > self.high) | traces | (np.isnan(matrix) & ~self.gaps_seen)
 
     def judge(self, matrix: np.ndarray, distance: np.ndarray, schema: Schema) -> tuple[np.ndarray, list[str]]:
         """Each row's in-domain flag, and a note on whatever is odd about it."""
@@ -65,5 +67,7 @@ def _reason(schema: Schema, position: int, value: float) -> str:
     if column.categories is not None and value == UNSEEN:
         more = ", ..." if len(column.categories) > 6 else ""
         return f"{column.name} is none of the tested {', '.join(column.categories[:6])}{more}"
+    if column.low <= value <= column.high:
+        return f"{column.name} {value:g} is far less than any tested amount other than 0"
     side = "above" if value > column.high else "below"
     return f"{column.name} {value:g} is {side} the tested {column.low:g} to {column.high:g}"

@@ -1,6 +1,6 @@
 """The frozen forms other than trees. Each maps a matrix of features to a matrix of outputs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -73,6 +73,17 @@ class Kernel:
         for rows, squared in self._points.squared_distances(features):
             outputs[rows] = self.bumps(squared) @ self.weights
         return outputs + self.bias
+
+
+@dataclass(frozen=True)
+class Projected:
+    """Another form, on weighted sums of the features. A difference of two logged features stands for their ratio."""
+
+    loadings: np.ndarray
+    form: Callable[[np.ndarray], np.ndarray]
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return self.form(features @ self.loadings)
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,10 @@ def _variance_weights(sizes: np.ndarray, causes: np.ndarray) -> np.ndarray:
 
 
 def _conformal_quantiles(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Each group weighs the same, and so does the new one, whose score could be anything."""
+    """The larger of the quantiles over groups and over rows, with a new group whose score could be anything."""
     _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.argsort(scores, kind="stable")
-    mass = np.cumsum(1 / sizes[group_of_row[order]]) / (len(sizes) + 1)
+    by_groups = np.cumsum(1 / sizes[group_of_row[order]])
+    by_rows = np.arange(1, len(scores) + 1) * len(sizes) / len(scores)
+    mass = np.minimum(by_groups, by_rows) / (len(sizes) + 1)
     return np.append(scores[order], np.inf)[np.searchsorted(mass, LEVELS - 1e-12)]
