@@ -25,13 +25,17 @@ test: install
 	$(BIN)/pytest -q -n auto --dist loadfile
 
 test-services: install
-	$(BIN)/pytest -q -m services
+	PATH="$$PATH:$(lastword $(wildcard /usr/lib/postgresql/*/bin))" $(BIN)/pytest -q -m services tests/services
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# PARTS chooses among bfrc, tuners, epoxy, sfrpc and sfrpc-stack. DATA is a folder of real tables; see docs/papers.md.
+papers: install
+	$(BIN)/python benchmarks/papers.py $(PARTS) $(if $(DATA),--data "$(DATA)")
 
 # The sed drops the platform marker that uv repeats on every line.
 lock: install

@@ -3,7 +3,13 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,6 +21,7 @@ for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(_name, "1")
 for _name in ("MLFLOW_TRACKING_URI", "DVC_ROOT", "DVC_EXP_NAME"):
     os.environ.pop(_name, None)
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 def _mixes(count=60, seed=0):
@@ -87,3 +94,48 @@ def cli(tmp_path, monkeypatch, capsys):
 @pytest.fixture(scope="session")
 def chromium():
     return shutil.which("chromium") or pytest.skip("chromium is not on PATH")
+
+
+class Processes:
+    """Real processes, which end with the tests that started them."""
+
+    def __init__(self):
+        self._started = []
+
+    def start(self, *words, env=None, **options):
+        command = [str(word) for word in words]
+        self._started.append(subprocess.Popen(command, env=os.environ | (env or {}), start_new_session=True, **options))
+        return self._started[-1]
+
+    def run(self, *words, status=0, **options):
+        process = self.start(*words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+        out, err = process.communicate(timeout=900)
+        assert process.returncode == status, out + err
+        return Ran(status, out, err)
+
+    def wait_until(self, condition, *needed):
+        """Fails if one of the `needed` processes ends first."""
+        deadline = time.monotonic() + 300
+        while not condition():
+            assert time.monotonic() < deadline and all(process.poll() is None for process in needed)
+            time.sleep(0.02)
+
+    def end(self):
+        for process in reversed(self._started):
+            if process.poll() is None:
+                process.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(15)
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture(scope="module")
+def processes():
+    yield (started := Processes())
+    started.end()
+
+
+@pytest.fixture(scope="session")
+def checkout():
+    return Path(__file__).parents[1]

@@ -1,10 +1,13 @@
 """What DEAP needs, without the global state that it assumes."""
 
 import random
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from deap import base
+
+_TURN = threading.RLock()
 
 
 class Loss(base.Fitness):
@@ -22,10 +25,11 @@ class Genome(list[float]):
 @contextmanager
 def drawing_from(generator: random.Random) -> Iterator[None]:
     """DEAP draws from the global `random`. Inside this block that is `generator`, and the caller's is kept safe."""
-    callers = random.getstate()
-    random.setstate(generator.getstate())
-    try:
-        yield
-    finally:
-        generator.setstate(random.getstate())
-        random.setstate(callers)
+    with _TURN:
+        callers = random.getstate()
+        random.setstate(generator.getstate())
+        try:
+            yield
+        finally:
+            generator.setstate(random.getstate())
+            random.setstate(callers)

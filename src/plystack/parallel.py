@@ -1,10 +1,12 @@
 """Parallel work: through joblib, one level deep, one thread a worker."""
 
+import operator
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import lru_cache
+from contextvars import ContextVar
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -15,6 +17,9 @@ Result = TypeVar("Result")
 
 _BLOCK_ROWS = 4096
 
+# Turns a call into what travels to a worker. A cluster sets its own, so that it is sent no data twice.
+packing: ContextVar[Callable[..., Callable[[], Any]]] = ContextVar("packing", default=partial)
+
 
 def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
     """`work(item)` for each item, in order. -1 workers means one for each core."""
@@ -22,7 +27,9 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], workers:
         return map(work, items)
     from joblib import Parallel, delayed
 
-    return Parallel(workers, return_as="generator", batch_size=1)(delayed(work)(item) for item in items)
+    pack = packing.get()
+    calls = [delayed(operator.call)(pack(work, item)) for item in items]
+    return Parallel(workers, return_as="generator", batch_size=1)(calls)
 
 
 def worker_count(workers: int) -> int:

@@ -1,5 +1,8 @@
 """Parses the command line, runs one command, prints its outcome."""
 
+import atexit
+import gc
+import io
 import signal
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
@@ -28,6 +31,9 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # JSON and CSV are UTF-8, whatever the locale
+    atexit.register(gc.freeze)  # the last collection, over the libraries' objects, takes a fifth of a short command
     words = list(sys.argv[1:] if argv is None else argv)
     overview = _overview().parse_args(words[:1] or ["--help"])
     command = import_module(f"plystack.cli.{overview.command}")

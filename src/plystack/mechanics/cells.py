@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import astuple, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -44,28 +44,31 @@ def solve_cells(
     ]
     moduli = {job: _read(_entry(cache, job)) if cache else None for job in jobs}
     unsolved = [job for job, found in moduli.items() if found is None]
-    results = parallel_map(partial(_solve_and_keep, cache), unsolved, workers)
+    results = parallel_map(_solve, unsolved, workers)
     for done, (job, result) in enumerate(zip(unsolved, results, strict=True), 1):
         if isinstance(result, PlystackError):
             raise ImpossibleInput(str(result), jobs.index(job) // seeds if len(jobs) > seeds else None)
         moduli[job] = result
+        if cache:
+            _write(_entry(cache, job), result)
         if progress:
             progress(done, len(unsolved))
     return np.array([moduli[job] for job in jobs]).reshape(*rows.shape[:-1], seeds, len(ALIGNED_MODULI))
 
 
-def _solve_and_keep(folder: Path | None, job: _Job) -> NDArray | PlystackError:
+def _solve(job: _Job) -> NDArray | PlystackError:
     """A failure is handed back, since joblib would raise it out of turn and so blame another row."""
     try:
-        moduli = solve_cell(*job)
+        return solve_cell(*job)
     except PlystackError as error:
         return error
-    if folder:
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f"{uuid4().hex}.part"
-        draft.write_text(json.dumps(moduli.tolist()))
-        draft.replace(_entry(folder, job))
-    return moduli
+
+
+def _write(entry: Path, moduli: NDArray) -> None:
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    draft = entry.with_name(f"{uuid4().hex}.part")
+    draft.write_text(json.dumps(moduli.tolist()))
+    draft.replace(entry)
 
 
 def _read(entry: Path) -> NDArray | None:

@@ -14,7 +14,7 @@ import pandas as pd
 from plystack.errors import PlystackError, quoted, suggestion
 from plystack.settings import DerivedInput
 from plystack.tables.expression import Expression
-from plystack.tables.names import folded, label_text, matching_column
+from plystack.tables.names import folded, label_key, label_text, matching_column
 from plystack.task import Task
 
 UNSEEN = -1.0  # the code of a label that training never saw
@@ -49,7 +49,9 @@ class Input:
     @cached_property
     def _codes(self) -> dict[str, float]:
         labels = list(enumerate(self.categories or ()))
-        return {folded(label): float(code) for code, label in labels} | {label: float(code) for code, label in labels}
+        return {label_key(label): float(code) for code, label in labels} | {
+            label: float(code) for code, label in labels
+        }
 
     def encode(self, value: Any, row: int) -> float:
         if type(value) is float and self.categories is None and isfinite(value):
@@ -64,7 +66,7 @@ class Input:
         try:
             if self.categories is not None:
                 text = label_text(value)
-                return self._codes[text] if text in self._codes else self._codes.get(folded(text), UNSEEN)
+                return self._codes[text] if text in self._codes else self._codes.get(label_key(text), UNSEEN)
             # Python reads "1_5" as 15.
             number = np.nan if isinstance(value, str) and "_" in value else float(value)
         except (ValueError, TypeError, OverflowError):

@@ -48,16 +48,20 @@ class Cache:
             return None
 
     def put(self, key: object, value: Any) -> None:
+        """A cluster's worker that does not see the folder keeps nothing."""
+        if not self.folder.is_dir():
+            return
         tree, arrays = codec.encode(value)
-        self.folder.mkdir(parents=True, exist_ok=True)
         draft = self.folder / f"{uuid.uuid4().hex}.part"
-        draft.write_bytes(orjson.dumps(tree) + b"\n" + arrays)
-        draft.replace(self._path(key))
+        try:
+            draft.write_bytes(orjson.dumps(tree) + b"\n" + arrays)
+            draft.replace(self._path(key))
+        finally:
+            draft.unlink(missing_ok=True)
 
     def trim(self, most_bytes: int) -> None:
         """Removes the oldest entries beyond this size."""
-        entries = os.scandir(self.folder) if self.folder.is_dir() else ()
-        finished = [(entry.stat(), entry.path) for entry in entries if not entry.name.endswith(".part")]
+        finished = [(entry.stat(), entry.path) for entry in os.scandir(self.folder) if not entry.name.endswith(".part")]
         for status, path in sorted(finished, key=lambda entry: -entry[0].st_mtime):
             most_bytes -= status.st_size
             if most_bytes < 0:

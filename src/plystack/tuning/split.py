@@ -1,6 +1,7 @@
 """Training rows with their inner folds."""
 
 import hashlib
+import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +14,15 @@ from plystack.validation.metrics import log_losses
 WHOLE = -1  # in place of a fold: all rows, none held out
 
 _KEPT_CELLS = 4_000_000
-_prepared: dict[tuple[str, int], Rows] = {}
+_CELLS_AN_ENTRY = 20_000  # stands for what a library keeps, however few the rows
+
+
+class _Prepared(threading.local):
+    def __init__(self) -> None:
+        self.rows: dict[tuple[str, int], Rows] = {}
+
+
+_prepared = _Prepared()
 
 
 @dataclass(frozen=True)
@@ -38,12 +47,12 @@ class Split:
 
     def training(self, fold: int) -> Rows:
         """The rows outside a fold. A process keeps the latest ones, with whatever learners prepared from them."""
-        key = (self.digest, fold)
-        if (rows := _prepared.get(key)) is None:
+        key, kept = (self.digest, fold), _prepared.rows
+        if (rows := kept.get(key)) is None:
             rows = self.rows.take(self.folds != fold)
-            rows = _prepared[key] = rows if self.augment is None else self.augment(rows)
-            while _prepared and sum(kept.inputs.size + 20_000 for kept in _prepared.values()) > _KEPT_CELLS:
-                del _prepared[next(iter(_prepared))]
+            rows = kept[key] = rows if self.augment is None else self.augment(rows)
+            while sum(one.inputs.size + _CELLS_AN_ENTRY for one in kept.values()) > _KEPT_CELLS:
+                del kept[next(iter(kept))]
         return rows
 
     def losses(self, predicted: np.ndarray, fold: int = WHOLE) -> np.ndarray:
@@ -60,4 +69,4 @@ class Split:
 
 
 def forget_prepared() -> None:
-    _prepared.clear()
+    _prepared.rows.clear()

@@ -15,6 +15,7 @@ from plystack.errors import PlystackError, reported
 from plystack.project import Project
 from plystack.results.folder import ResultFolder
 from plystack.settings import Settings
+from plystack.workflows.engine import engine
 
 _SOURCE = {
     "data": ("datasets", "mechanics"),
@@ -67,7 +68,8 @@ def data(study: str) -> None:
     from plystack.tables.write import write_table
     from plystack.workflows.source import generated
 
-    write_table(generated(settings, Project.here()), folder / f"{settings.data.generator}.csv")
+    with engine(settings.engine):
+        write_table(generated(settings, Project.here()), folder / f"{settings.data.generator}.csv")
 
 
 def train(study: str) -> None:
@@ -78,7 +80,8 @@ def train(study: str) -> None:
     settings, project = _settings(study), Project.here()
     name = Path(settings.data.path or f"{settings.data.generator}.csv").name
     settings = replace(settings, data=replace(settings.data, path=str(Path("data", study, name))))
-    print(scores_text(train_into(_folder(study), source_table(settings, project), settings, project)))
+    with engine(settings.engine):
+        print(scores_text(train_into(_folder(study), source_table(settings, project), settings, project)))
 
 
 def explain(study: str) -> None:

@@ -1,0 +1,1 @@
+"""Runs parallel work on a Dask cluster."""
