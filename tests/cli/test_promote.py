@@ -183,6 +183,7 @@ def test_long_evidence_is_cut_and_the_reason_is_kept_as_typed(registry):
     record(registry, registry.model("concrete"), Event("refused", 1, None, reason=reason, evidence=("x" * 99,) * 5000))
     [event] = history(registry.model("concrete"))
     assert event.reason == reason
+    assert registry.model("concrete").version(1).description.endswith(f"\n    {reason.strip()}")
     assert 50 < len(event.evidence) < 80
 
 

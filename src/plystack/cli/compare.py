@@ -87,7 +87,6 @@ def _headline(scores: "Scores") -> float:
 def _history(comparison: "Comparison") -> Iterator[str]:
     yield "\nHistory" if comparison.history else "\nNo version has been promoted yet."
     for event in comparison.history:
-        by = f"{event.when[:16].replace('T', ' ')} UTC, {event.who}" if event.when else "Time and user unknown"
         failed = [line.removeprefix("Failed: ") for line in event.evidence if line.startswith("Failed: ")]
-        yield f"  {by}: {event.action} version {event.version}."
+        yield f"  {event.headline}"
         yield from (f"      {line}" for line in filter(None, [event.reason, *failed]))

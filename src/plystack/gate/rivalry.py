@@ -19,6 +19,8 @@ def rival_checks(champion: Contender, challenger: Contender, evidence: Evidence,
             f"Too few groups to tell: {bootstrap.groups} were predicted by both versions without having been trained "
             f"on, and {settings.min_groups} are needed. Give more fresh tests with --against, or use --force."
         )
+        if evidence.stored and (challenger.folds < 0).any():
+            reason += " Training it with evaluation=nested would hold out every group in turn."
         return [Check("champion", False, reason)]
     passed, reason = _route(champion, challenger, evidence, bootstrap.overall(settings.confidence), settings)
     route = Check("champion", passed, reason, bootstrap.each(settings.confidence))
