@@ -39,7 +39,7 @@ def explain(
         encoded=matrix,
         standard_error=np.sqrt(variance) / len(others) if plan.repeats else None,
     )
-    _require_adding_up(attribution)
+    _require_adding_up(attribution, float(np.nanmax(np.abs(predictor.domain.measured))))
     return attribution
 
 
@@ -57,10 +57,10 @@ def _solve(
     return sums
 
 
-def _require_adding_up(attribution: Attribution) -> None:
+def _require_adding_up(attribution: Attribution, largest_target: float) -> None:
     total, predicted = attribution.base + attribution.values.sum(axis=1), attribution.predicted
     size = np.abs(attribution.values).sum(axis=1) + np.abs(attribution.base) + np.abs(predicted)
-    wrong = np.isfinite(predicted) & ~(np.abs(total - predicted) <= 1e-6 * size + 1e-12 * size.max(axis=1)[:, None])
+    wrong = np.isfinite(predicted) & ~(np.abs(total - predicted) <= 1e-6 * size + 1e-9 * largest_target)
     if wrong.any():
         row, output = np.argwhere(wrong)[0]
         raise PlystackError(

@@ -15,7 +15,7 @@ from plystack.model.predictor import Predictor
 from plystack.model.stack import Blend, MetaLearner
 from plystack.model.trees import Trees
 
-_BLOCK = 8192  # mixtures whose members' outputs stay in cache on their way through the combiner
+_BLOCK = 8192  # mixtures that go through a form or the combiner at once, so that they stay in cache
 _WILD = 1e6  # a feature this large would leave its rounding error in a running sum
 
 
@@ -101,7 +101,8 @@ class Game:
                 return form.on_tours(features.column, own, theirs, tours)
             if isinstance(form, Dense) and np.abs(own - theirs).max() < _WILD:
                 return dense_on_tours(form, features.column, own, theirs, tours)
-        return form(features(mixtures()))
+        blocks = np.split(mixtures(), range(_BLOCK, tours.starts[-1], _BLOCK))
+        return np.concatenate([form(features(block)) for block in blocks])
 
     def _mixtures(self, row: np.ndarray, tours: Tours) -> np.ndarray:
         mixtures, others = tours.mixtures(row, self._background)
