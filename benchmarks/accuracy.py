@@ -70,7 +70,7 @@ def run_stack(path: Path, effort: str) -> Run:
 def check(model: StackRegressor, tested: pd.DataFrame, asked: pd.DataFrame) -> pd.DataFrame:
     """Each row also gets two spoilt copies: one input a whole range beyond its range, and one in a wrong unit."""
     rng = np.random.default_rng(0)
-    numbers = [name for name in tested.select_dtypes("number") if tested[name].nunique() > 2]
+    numbers = [str(name) for name in tested.select_dtypes("number") if tested[name].nunique() > 2]
     low, high = tested[numbers].min(), tested[numbers].max()
     far, slipped = (asked.astype(dict.fromkeys(numbers, float)) for _ in range(2))
     for row in asked.index:

@@ -36,7 +36,7 @@ members:
     when: {max_rows: 10000}
     params: {n_estimators: 80, max_features: 0.5}
   xgboost:
-    when: {task: regression}
+    when: {task: regression, max_inputs: 100}
     params: {n_estimators: 300, learning_rate: 0.07}
   catboost:
     when: {task: classification, max_inputs: 100, max_outputs: 10}

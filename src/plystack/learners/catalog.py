@@ -16,7 +16,6 @@ CATALOG = {
     "extra_trees": "sklearn_trees.EXTRA_TREES",
     "trend_lightgbm": "trend.TREND_LIGHTGBM",
     "trend_extra_trees": "trend.TREND_EXTRA_TREES",
-    "ratio_lightgbm": "ratios.RATIO_LIGHTGBM",
     "gaussian_process": "gaussian_process.GAUSSIAN_PROCESS",
     "svm": "svm.SVM",
     "ridge": "linear.RIDGE",

@@ -53,7 +53,7 @@ class Domain:
         odd = faults | np.isnan(matrix)
         notes = [""] * len(matrix)
         for row in np.flatnonzero(far | odd.any(axis=1)):
-            reasons = [_reason(schema, at, matrix[row, at]) for at in np.flatnonzero(odd[row])]
+            reasons = [_reason(schema, at, matrix[row, at]) for at in np.flatnonzero(odd[row]).tolist()]
             if far[row] and not faults[row].any():
                 reasons.append("no tested row is like this one")
             notes[row] = "; ".join(reasons)
