@@ -105,7 +105,9 @@ def test_a_result_is_registered_once_and_only_a_new_one_becomes_challenger(proje
 def test_a_new_report_reaches_the_same_version(project, registry, first):
     folder = ResultFolder(shutil.copytree(first.path, Path("again")))
     (folder.report / "report.html").write_text("A better report")
-    assert not publish(folder, project).new
+    served = locate("concrete").bundle / "model.npz"
+    written_at = served.stat().st_mtime_ns
+    assert not publish(folder, project).new and served.stat().st_mtime_ns == written_at
     (version,) = registry.model("concrete").versions
     assert (registry.result(version).parent / "report/report.html").read_text() == "A better report"
 

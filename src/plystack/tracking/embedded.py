@@ -11,7 +11,7 @@ from typing import Any
 
 from plystack.tracking.records import RegisteredModel, Version
 
-EXPERIMENT_TAG = "plystack.model"  # marks the experiments whose artifacts lie beside the database
+EXPERIMENT_TAG = "plystack.model"  # marks the experiments that plystack made
 
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -116,7 +116,8 @@ class Database:
     def _earlier_homes(self, database: sqlite3.Connection) -> set[str]:
         query = "SELECT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id) WHERE key = ?"
         homes = {posixpath.dirname(location) for (location,) in database.execute(query, [EXPERIMENT_TAG])}
-        return {home for home in homes if home.startswith("file:")} - {self.artifacts.as_uri()}
+        ours = {home for home in homes if home.startswith("file:") and home.endswith(f"/{self.artifacts.name}")}
+        return ours - {self.artifacts.as_uri()}
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:

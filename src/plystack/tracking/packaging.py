@@ -39,10 +39,12 @@ def _signature(predictor: Predictor) -> ModelSignature:
     MLflow's own types refuse 28 as a double or 28.0 as a long, and turn `true` into 1.
     """
     example = predictor.predict_table(predictor.schema.decode(predictor.domain.tested[:1]))
-    inputs = [ColSpec(AnyType(), name) for name in predictor.schema.names]
-    outputs = [ColSpec(_OUTPUT_TYPES.get(kind.kind, DataType.string), name) for name, kind in example.dtypes.items()]
-    level = None if predictor.schema.classes else ParamSchema([ParamSpec("level", DataType.double, DEFAULT_LEVEL)])
-    return ModelSignature(Schema(inputs), Schema(outputs), level)
+    types = {str(name): _OUTPUT_TYPES.get(dtype.kind, DataType.string) for name, dtype in example.dtypes.items()}
+    inputs = Schema([ColSpec(AnyType(), name) for name in predictor.schema.names])
+    outputs = Schema([ColSpec(kind, name) for name, kind in types.items()])
+    if predictor.schema.classes:
+        return ModelSignature(inputs, outputs)
+    return ModelSignature(inputs, outputs, ParamSchema([ParamSpec("level", DataType.double, DEFAULT_LEVEL)]))
 
 
 def _write_code(folder: Path) -> None:

@@ -31,7 +31,7 @@ def publish(folder: ResultFolder, registry: Registry) -> Published:
     digests = MODEL_ARCHIVE.digest(folder.model) + RESULT_ARCHIVE.digest(folder.run)
     digest, report = hashlib.sha256(digests.encode()).hexdigest(), folder_digest(folder.report)
     version = _holding(registry, result.name, digest)
-    if version and _is_whole(registry, version, report):
+    if version and version.tags.get(_REPORT_TAG) == report and not _lost_its_files(registry, version):
         return Published(version.name, version.number, version.run_id, False)
 
     from plystack.tracking.upload import Upload
@@ -42,13 +42,15 @@ def publish(folder: ResultFolder, registry: Registry) -> Published:
         version = _holding(registry, result.name, digest)
         if version is None:
             version = _first_of_twins(registry, result.name, digest, upload.register(digest))
-        elif not _is_whole(registry, version, report):
+        elif _lost_its_files(registry, version):
             upload.send_files(version.run_id, registry.run_location(version), registry.model_location(version))
+        elif version.tags.get(_REPORT_TAG) != report:
+            upload.send_report(registry.run_location(version))
         new = _REPORT_TAG not in version.tags
-        if new and registry.model(result.name).newest.number == version.number:
-            registry.set_alias(result.name, CHALLENGER, version.number)
         if new:
             upload.name_run(version)
+            if registry.model(result.name).newest.number == version.number:
+                registry.set_alias(result.name, CHALLENGER, version.number)
         registry.annotate_version(version, {_REPORT_TAG: report})
     return Published(version.name, version.number, version.run_id, new)
 
@@ -58,13 +60,11 @@ def _holding(registry: Registry, name: str, digest: str) -> Version | None:
     return next((one for one in model.versions if one.tags.get(DIGEST_TAG) == digest), None) if model else None
 
 
-def _is_whole(registry: Registry, version: Version, report: str) -> bool:
-    if version.tags.get(_REPORT_TAG) != report:
-        return False
+def _lost_its_files(registry: Registry, version: Version) -> bool:
     if registry.store.database is None:
-        return True
+        return False
     places = {BUNDLE: local_path(registry.model_location(version)), RESULT: local_path(registry.run_location(version))}
-    return all((place / inside).is_dir() for inside, place in places.items() if place)
+    return not all((place / inside).is_dir() for inside, place in places.items() if place)
 
 
 def _first_of_twins(registry: Registry, name: str, digest: str, number: int) -> Version:

@@ -3,8 +3,6 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -63,8 +61,7 @@ class Upload:
             client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
             client.log_batch(run_id, metrics(headline(result), model.model_id), synchronous=True)
             writer.finish(run, entry)
-            with _unless_it_exists():
-                client.create_registered_model(result.name)
+            _register_name(client, result.name)
             # The source is the files' own address: given as models:/ID, MLflow would look it up in its global store.
             version = client.create_model_version(
                 result.name,
@@ -80,12 +77,15 @@ class Upload:
         with tempfile.TemporaryDirectory(prefix="plystack-") as temporary:
             artifacts, model = Path(temporary, "artifacts"), Path(temporary, "model")
             shutil.copytree(self.folder.run, artifacts / RESULT)
-            if self.folder.report.is_dir():
-                shutil.copytree(self.folder.report, artifacts / "report")
             tuning_table(self.result).to_json(artifacts / _TUNING_TABLE, orient="split", index=False)
             write_model(model, self.folder.model, self.predictor, run_id, model_id)
             upload(self.store, artifacts, run_location)
             upload(self.store, model, model_location)
+        self.send_report(run_location)
+
+    def send_report(self, run_location: str) -> None:
+        if self.folder.report.is_dir():
+            upload(self.store, self.folder.report, run_location, "report")
 
     def name_run(self, version: Version) -> None:
         with self.store.client() as client:
@@ -95,12 +95,11 @@ class Upload:
 
     def _experiment(self, client: MlflowClient) -> str:
         name, artifacts = self.result.name, self.store.artifacts
-        if client.get_experiment_by_name(name) is None:
-            location = artifacts and (artifacts / escaped(name)).as_uri()
-            tags = {EXPERIMENT_TAG: name, **scores_view(leading_keys(self.result))}
-            with _unless_it_exists():
-                client.create_experiment(name, location, tags)
         experiment = client.get_experiment_by_name(name)
+        if experiment is None:
+            location = (artifacts / escaped(name)).as_uri() if artifacts else None
+            tags = {EXPERIMENT_TAG: name, **scores_view(leading_keys(self.result))}
+            return client.create_experiment(name, location, tags)
         if experiment.lifecycle_stage == "deleted":  # it keeps its name, so no other can take its place
             client.restore_experiment(experiment.experiment_id)
         return str(experiment.experiment_id)
@@ -112,10 +111,9 @@ class Upload:
         return f"Trained on {len(data.inputs)} {rows} in {data.grouping.count} groups. Held out: {scores}."
 
 
-@contextmanager
-def _unless_it_exists() -> Iterator[None]:
+def _register_name(client: MlflowClient, name: str) -> None:
     try:
-        yield
+        client.create_registered_model(name)
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
