@@ -124,10 +124,11 @@ def default_stack(name: str, table: pd.DataFrame) -> None:
     # Exact values have no error to match, so the peer is then held to that of our sampled ones.
     sampled = found if found.standard_error is not None else explain(predictor, frame[:12], exact=False)
     our_error = np.sqrt(np.mean((sampled.values[:12, :, 0] - truth) ** 2))
-    method = "exact" if found.standard_error is None else "sampled"
-    note = f"{method}; peer at an error of {our_error / np.abs(truth).max():.2%} of the largest; {share}"
+    error = f"{our_error / np.abs(truth).max():.2%} of the largest"
+    exact = found.standard_error is None
+    note = f"a lower bound: ours is exact, shap's is off by {error}" if exact else f"both off by {error}"
     # A sampled mean's squared error falls as one over the time spent.
-    compare(case, "permutation, on the frozen model", ours, theirs * (their_error / our_error) ** 2, note)
+    compare(case, "permutation, on the frozen model", ours, theirs * (their_error / our_error) ** 2, f"{note}; {share}")
 
 
 def main() -> None:

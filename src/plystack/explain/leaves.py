@@ -9,8 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from plystack.explain.bits import bit_count, lowest_bit
 from plystack.explain.tours import Cubes, Tours
 from plystack.model.trees import Trees
 
@@ -32,7 +32,7 @@ class Leaves:
         self._found = np.empty(1 << 18, np.int64)
 
     @property
-    def _splits(self) -> tuple[np.ndarray, ...]:
+    def _splits(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         return self._trees.feature, self._trees.threshold, self._trees.gap_goes_right, self._trees.leaf
 
     def reached(self, row: np.ndarray) -> np.ndarray:
@@ -79,7 +79,7 @@ def _turns(
         rows = 0
         for other in range(background.shape[1] if leaf[node] < 0 else 0):
             value = background[feature[node], other]
-            rows |= np.int64((value > threshold[node]) | (np.isnan(value) & gap_goes_right[node])) << other
+            rows |= int((value > threshold[node]) | (np.isnan(value) & gap_goes_right[node])) << other
         right[node] = rows
     return right
 
@@ -153,7 +153,7 @@ def _share_out(reached: np.ndarray, leaves: np.ndarray, inverse_binomials: np.nd
         theirs = 0
         for at in range(end - count, end):
             theirs += reached[at] & 1
-        weight = _bit_count(rows) * inverse_binomials[theirs, count - theirs]
+        weight = bit_count(rows) * inverse_binomials[theirs, count - theirs]
         gain, loss = weight / (count - theirs), -weight / theirs
         for output in range(leaves.shape[1]):
             for at in range(end - count, end):
@@ -170,7 +170,7 @@ def _on_cubes(
         leaf, first, rows, count = reached[end], reached[end + 1], reached[end + 2], reached[end + 3]
         end += _HEADER + count
         while rows:
-            tour = trailing_zeros(rows)
+            tour = lowest_bit(rows)
             rows &= rows - 1
             both = theirs = 0
             for at in range(end - count, end):
@@ -181,7 +181,7 @@ def _on_cubes(
             for output in range(leaves.shape[1]):
                 subset = 0
                 while True:
-                    sign = 1.0 - 2 * (_bit_count(subset) & 1)
+                    sign = 1.0 - 2 * (bit_count(subset) & 1)
                     outputs[first + output, np.uint64(corner + subset)] += sign * leaves[leaf, output]
                     subset = (subset - theirs) & theirs
                     if not subset:
@@ -195,15 +195,6 @@ def _on_cubes(
                     for at in range(low, low + bit):
                         cube[np.uint64(at + bit)] += cube[np.uint64(at)]
                 bit *= 2
-
-
-@njit(cache=True)
-def _bit_count(bits: int) -> int:
-    count = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
 
 
 @njit(cache=True, nogil=True)
@@ -222,7 +213,7 @@ def _on_chains(
         leaf, first, rows, count = reached[end], reached[end + 1], reached[end + 2], reached[end + 3]
         end += _HEADER + count
         while rows:
-            other = trailing_zeros(rows)
+            other = lowest_bit(rows)
             rows &= rows - 1
             for tour in range(other * repeats, (other + 1) * repeats):
                 size, start = sizes[tour], starts[tour]

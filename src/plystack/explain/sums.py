@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from plystack.explain.bits import lowest_bit
 from plystack.explain.tours import Cubes, Tours
 from plystack.model.forms import Dense, Kernel
 
@@ -126,7 +126,7 @@ def _on_tours(
             for step in range(starts[tour + 1] - starts[tour]):
                 mixture = step ^ (step >> 1) if cubes else step  # a Gray code changes one bit at a time
                 if step:
-                    rank = trailing_zeros(step) if cubes else (step - 1) % size
+                    rank = lowest_bit(step) if cubes else (step - 1) % size
                     sign = 1.0 if (mixture >> rank & 1 if cubes else step <= size) else -1.0
                     column = order[tour, rank]
                     for at in range(width):
