@@ -146,3 +146,24 @@ def test_trimming_keeps_the_cache_within_its_size(tmp_path):
         cache.put(key, np.zeros(1000))
     cache.trim(30_000)
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_hyperband_gives_the_full_size_only_to_the_better_candidates(fits):
+    selection = tuned("hyperband", params={"rounds": 27})
+    sizes = [record.params["rounds"] for record in selection.history[1:]]
+    assert set(sizes) == {3, 9, 27} and sizes.count(3) == 30 > sizes.count(9) > sizes.count(27)
+    assert selection.winner.params["rounds"] == 27
+    assert selection.winner.params["slope"] == pytest.approx(2, abs=0.3)
+    assert tuned("hyperband", params={"rounds": 27}).history == selection.history
+
+
+def test_hyperband_survives_failed_candidates_and_a_space_of_one(fits):
+    assert 0.5 < tuned("hyperband", params={"rounds": 27, "fails_above": 1.5}).winner.params["slope"] <= 1.5
+    assert len(tuned("hyperband", {"slope": Dimension("float", 2, 2)}, {"rounds": 27}).history) == 4
+
+
+def test_hyperband_is_a_plain_search_for_a_learner_without_a_size(fits, monkeypatch):
+    sizeless = replace(search_module.find_learner("line"), staged_by=None)
+    monkeypatch.setattr(search_module, "find_learner", lambda name: sizeless)
+    assert tuned("hyperband").winner.params["slope"] == pytest.approx(2, abs=0.3)
+    assert not any("rounds" in params for params in fits)

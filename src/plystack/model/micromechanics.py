@@ -8,7 +8,7 @@ from plystack.mechanics.averaging import oriented_stiffness
 from plystack.mechanics.material import Material
 from plystack.mechanics.mean_field import mori_tanaka
 from plystack.mechanics.orientation import orientation_tensor
-from plystack.mechanics.stiffness import to_components
+from plystack.mechanics.stiffness import ALIGNED_MODULI, to_components
 from plystack.model.part import Part
 from plystack.model.short_fibres import MATERIAL, ORIENTATION, nearest_composites
 
@@ -39,7 +39,8 @@ class Micromechanics:
         return self._corrected(materials)
 
     def _corrected(self, materials: np.ndarray) -> np.ndarray:
-        moduli = mori_tanaka(Material(*materials.T))
+        # One row goes as scalars, on which NumPy is several times faster than on arrays of one.
+        moduli = mori_tanaka(Material(*materials.T.squeeze())).reshape(-1, len(ALIGNED_MODULI))
         if self.corrections:
             described = descriptors(materials)
             change = np.hstack([part(described) for part in self.corrections]) * leverage(materials)

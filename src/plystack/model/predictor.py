@@ -50,7 +50,7 @@ class Predictor:
 
     def evaluate(self, matrix: np.ndarray) -> np.ndarray:
         """Encoded rows to `outputs`: targets and derived outputs in the user's units, or class probabilities."""
-        return self.schema.in_units(self.with_derived_outputs(self.stack(self.schema.with_derived(matrix))))
+        return self.schema.in_units(self.with_derived_outputs(self._stacked(matrix)))
 
     def with_derived_outputs(self, values: np.ndarray) -> np.ndarray:
         return values if self.derived_outputs is None else self.derived_outputs.appended(values)
@@ -64,7 +64,7 @@ class Predictor:
 
     def predict(self, rows: Any) -> np.ndarray:
         """One value for each row, a row of values where there are several targets, or class labels."""
-        values = self._in_blocks(self.evaluate, rows)
+        values = self.schema.in_units(self._in_blocks(self._stacked, rows))
         if self.schema.classes:
             return np.array(self.schema.classes, object)[values.argmax(axis=1)]
         return self._shaped(values)
@@ -119,6 +119,9 @@ class Predictor:
     def reported(self) -> tuple[str, ...]:
         """The targets, then the derived outputs."""
         return self.schema.targets + (self.derived_outputs.names if self.derived_outputs else ())
+
+    def _stacked(self, matrix: np.ndarray) -> np.ndarray:
+        return self.stack(self.schema.with_derived(matrix))
 
     def _in_blocks(self, work: Callable[[np.ndarray], np.ndarray], rows: Any) -> np.ndarray:
         return np.concatenate(map_row_blocks(work, self.encode(rows)))

@@ -23,6 +23,7 @@ MATERIAL, ORIENTATION = np.s_[:, : len(SYMBOLS)], np.s_[:, len(SYMBOLS) :]
 _LEAST = np.array([1e-30, -1 + 1e-9, 1e-30, -1 + 1e-9, 1, 0])
 _MOST = np.array([1e30, 0.5 - 1e-9, 1e30, 0.5 - 1e-9, 1e30, 1 - 1e-9])
 _ROUNDING = -1e-12
+_FAR = 1e6  # no possible orientation is near it, and its cube is finite
 
 
 def constants(components: np.ndarray) -> np.ndarray:
@@ -40,12 +41,13 @@ def tensor_errors(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
 
 
 def check_orientations(rows: np.ndarray) -> None:
-    principal_orientation(orientation_tensor(rows))
+    if not _semidefinite(rows.clip(-_FAR, _FAR)).all():
+        principal_orientation(orientation_tensor(rows))
 
 
 def nearest_orientations(rows: np.ndarray) -> np.ndarray:
     """A possible row stays exactly as it is, and a gap counts as 0."""
-    moved = np.nan_to_num(rows).clip(-1e6, 1e6)
+    moved = np.nan_to_num(rows).clip(-_FAR, _FAR)
     impossible = ~_semidefinite(moved)
     if impossible.any():
         moved[impossible] = orientation_components(nearest_orientation(orientation_tensor(moved[impossible])))
@@ -53,7 +55,7 @@ def nearest_orientations(rows: np.ndarray) -> np.ndarray:
 
 
 def orientation_violation(rows: np.ndarray) -> np.ndarray:
-    least = np.linalg.eigvalsh(orientation_tensor(np.nan_to_num(rows).clip(-1e6, 1e6)))[:, 0]
+    least = np.linalg.eigvalsh(orientation_tensor(np.nan_to_num(rows).clip(-_FAR, _FAR)))[:, 0]
     return np.where(least < -EIGENVALUE_ROUNDING, -least, 0) + np.isnan(rows).any(axis=1)
 
 
