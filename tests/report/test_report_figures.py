@@ -1,11 +1,17 @@
+import io
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 
 from plystack.report import shap_figures
 from plystack.report.class_figures import confusion_plot
+from plystack.report.content import Plot
 from plystack.report.number_figures import parity_plot
 from plystack.report.outputs import Series
+from plystack.report.pictures import draw_all
 from plystack.report.style import fitted
 from plystack.report.wording import number, percent, score
 
@@ -66,3 +72,12 @@ def test_rounding_never_makes_a_score_perfect_or_a_share_vanish():
         "1.23e-06",
         "–",
     ]
+
+
+def test_a_long_legend_makes_its_figure_taller_and_not_its_plot_smaller():
+    def height(names):
+        importance = pd.DataFrame(1.0, index=["x", "y"], columns=names)
+        (picture,) = draw_all([Plot("bar", "", partial(shap_figures.class_bar, importance))], False, 1)
+        return imread(io.BytesIO(picture.png)).shape[0]
+
+    assert height([f"A long name of one of the fracture modes, {at}" for at in range(30)]) > height(["a", "b"]) + 250

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 
 from plystack.model.bundle import load_bundle
 from plystack.results.storage import load_result
@@ -31,6 +32,7 @@ def test_every_diagnostic_is_a_png_and_an_svg_under_a_plain_name(odd_run):
     figures = list((odd_run[0].report / "figures").iterdir())
     png, svg = ({path.stem for path in figures if path.suffix == suffix} for suffix in (".png", ".svg"))
     assert png == svg
+    assert imread(odd_run[0].report / "figures" / "parity-1.png").shape[1] >= 880
     assert all(re.fullmatch(r"[a-z0-9-]+", name) for name in png)
     assert {re.sub(r"-\d.*", "", name) for name in png} == {
         *("parity", "parity-random-split", "errors-by-row", "errors-by-prediction", "ratio", "intervals"),

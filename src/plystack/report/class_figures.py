@@ -110,7 +110,7 @@ def _calibration(confidence: np.ndarray, right: np.ndarray) -> Figure:
 
 
 def _roc(drawn: Sequence[Ranking]) -> Figure:
-    figure, axes = panel(3.3 + 0.05 * len(drawn))
+    figure, axes = panel(3.2)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--")
     lines = [axes.plot(*one.roc, color=colour)[0] for one, colour in zip(drawn, COLOURS, strict=False)]
     axes.set(xlabel="False positive rate", ylabel="True positive rate")
@@ -119,7 +119,7 @@ def _roc(drawn: Sequence[Ranking]) -> Figure:
 
 
 def _precision_recall(drawn: Sequence[Ranking]) -> Figure:
-    figure, axes = panel(3.3 + 0.05 * len(drawn))
+    figure, axes = panel(3.2)
     lines = [axes.plot(*one.precision_recall, drawstyle="steps-post")[0] for one in drawn]
     axes.set(xlabel="Recall", ylabel="Precision", ylim=(-0.05, 1.05))
     legend_below(figure, lines, [f"{one.name} ({one.average_precision:.3f})" for one in drawn])

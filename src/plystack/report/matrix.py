@@ -19,7 +19,7 @@ def draw_matrix(axes: Axes, values: np.ndarray, names: Sequence[str], texts: np.
         axes.text(
             column, row, texts[row, column], ha="center", va="center", fontsize=size, color=colour, in_layout=False
         )
-    labels = [fitted(name, 18, 2 if count <= 10 else 1) for name in names]
+    labels = [fitted(name, 20, 3 if count <= 6 else 2 if count <= 10 else 1) for name in names]
     axes.set_xticks(range(count), labels, fontsize=size)
     for label in axes.get_xticklabels() if count * max(map(len, labels)) > 40 else ():
         label.set(rotation=50, horizontalalignment="right", rotation_mode="anchor")

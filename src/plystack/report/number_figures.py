@@ -89,7 +89,7 @@ def _shown_rows(series: Series) -> np.ndarray:
 
 
 def _parity(series: Series) -> Figure:
-    figure, axes = panel(3.7)
+    figure, axes = panel(3.6)
     rows = _shown_rows(series)
     ends = np.array([min(series.truth.min(), series.predicted.min()), max(series.truth.max(), series.predicted.max())])
     axes.plot(series.in_units(ends), series.in_units(ends), color=INK, linewidth=0.8, zorder=3)

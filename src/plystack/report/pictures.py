@@ -69,28 +69,29 @@ def draw_all(plots: Sequence[Plot], synthetic: bool, workers: int) -> list[Pictu
 
 
 def _draw(synthetic_table: bool, plot: Plot) -> Picture:
-    synthetic = synthetic_table or plot.synthetic
     with style.context(["default", _STYLE | {"font.family": _fonts()}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = plot.draw()
         figure.set_dpi(_DPI)
         FigureCanvasAgg(figure)
-        if synthetic:
-            figure.text(0.99, 1 - 0.04 / figure.get_figheight(), "Synthetic data", ha="right", va="top", color=RED)
-        _lay_out(figure, 0.16 * synthetic)
+        _lay_out(figure, synthetic_table or plot.synthetic)
         svg, png = io.StringIO(), io.BytesIO()
-        figure.savefig(png, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+        figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
         figure.savefig(svg, format="svg", dpi=_DPI, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     # Arial is narrower than the font that the layout made room for, and what journals ask for.
     portable = _SVG_FONT.sub(r"\1Arial, Helvetica, sans-serif", svg.getvalue())
     return Picture(plot.name, portable.encode(), png.getvalue())
 
 
-def _lay_out(figure: Figure, inches_above: float) -> None:
+def _lay_out(figure: Figure, synthetic: bool) -> None:
     """Once for both formats: a figure that holds a layout engine is drawn twice for each."""
-    below = sum(legend.get_window_extent().height for legend in figure.legends) / figure.bbox.height
-    figure.set_layout_engine(None)
-    TightLayoutEngine(pad=0.6, rect=(0, below, 1, 1 - inches_above / figure.get_figheight())).execute(figure)
+    below = sum(legend.get_window_extent().height for legend in figure.legends) / _DPI
+    above = 0.16 * synthetic
+    height = round(below + figure.get_figheight() + above, 2)
+    figure.set_figheight(height)
+    if synthetic:
+        figure.text(0.99, 1 - 0.04 / height, "Synthetic data", ha="right", va="top", color=RED)
+    TightLayoutEngine(pad=0.6, rect=(0, below / height, 1, 1 - above / height)).execute(figure)
 
 
 @cache

@@ -75,7 +75,7 @@ def class_bar(importance: pd.DataFrame) -> Figure:
     if len(names) > len(COLOURS):
         kept = len(COLOURS) - 1
         names, means = [*names[:kept], "all others"], np.column_stack([means[:, :kept], means[:, kept:].sum(axis=1)])
-    figure, axes = row_panel([fitted(name) for name in top.index], 1.2 + 0.05 * len(names))
+    figure, axes = row_panel([fitted(name) for name in top.index])
     bars = [
         axes.barh(range(len(top)), means[:, at], 0.62, left=means[:, :at].sum(axis=1), color=COLOURS[at])[0]
         for at in range(len(names))
@@ -88,7 +88,7 @@ def class_bar(importance: pd.DataFrame) -> Figure:
 def beeswarm(effects: Effects) -> Figure:
     rows = drawn_rows(len(effects.values), _SWARM_ROWS)
     values, data = effects.values[rows, :MOST_INPUTS], effects.data.iloc[rows, :MOST_INPUTS]
-    figure, axes = row_panel([fitted(name) for name in data.columns], 1.15)
+    figure, axes = row_panel([fitted(name) for name in data.columns])
     heights = np.column_stack([at + _piled(column, np.ptp(values) or 1) for at, column in enumerate(values.T)])
     shades = np.column_stack([_shades(column) for _, column in data.items()])
     axes.axvline(0, color=GREY, linewidth=0.7)
@@ -132,7 +132,7 @@ def waterfall(effects: Effects, row: int, title: str) -> Figure:
     names, steps = _largest_steps(effects, row, _MOST_STEPS)
     starts = effects.base + np.cumsum(steps[::-1])[::-1] - steps
     predicted = effects.base + steps.sum()
-    figure, axes = row_panel([fitted(name, 26) for name in names], 1.15)
+    figure, axes = row_panel([fitted(name, 26) for name in names])
     axes.barh(range(len(steps)), steps, 0.62, left=starts, color=[RED if step > 0 else BLUE for step in steps])
     for at, (start, step) in enumerate(zip(starts, steps, strict=True)):
         axes.annotate(

@@ -43,7 +43,7 @@ def dots(
 
 
 def legend_below(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-    """Under the axes, where it hides no data. Rendering makes the room."""
+    """Under the axes, where it hides no data. The figure grows by its height when it is laid out."""
     shown = [fitted(label, 44, 1) for label in labels]
     columns = max(1, int(15 * figure.get_figwidth()) // (max(map(_width, shown)) + 6))
     figure.legend(handles, shown, loc="lower center", ncols=columns)
@@ -71,10 +71,12 @@ def _wrapped(text: str, width: int) -> list[str]:
     while _width(text) > width:
         end = max(at for at in range(1, width + 1) if _width(text[:at]) <= width)
         space = text.rfind(" ", end // 4, end + 1)
+        if space <= 0:  # a word may run a little over, rather than leave its last letters to the next line
+            space = f"{text} ".find(" ", end, end + 4)
         end = space if space > 0 else end
         lines.append(text[:end])
         text = text[end:].lstrip()
-    return [*lines, text]
+    return [*lines, text] if text else lines
 
 
 def _width(text: str) -> int:

@@ -199,7 +199,7 @@ def _cautions(result: Result) -> Iterator[str]:
         f"makes them the scores {occasion(result.dataset)}. Confidence intervals (CI) come from resampling groups."
     )
     yield (
-        "The scores hold for rows like the tested ones, and a prediction for any other row is flagged. "
+        "The scores hold for rows like the tested ones, and a prediction for a row far from them is flagged. "
         f"{percent(1 - held.in_domain.mean())} of the held-out rows got that flag."
     )
     if result.cut_short:

@@ -31,8 +31,6 @@ class Written:
 
 def explain_table(predictor: Predictor, table: Table, out: Path, workers: int) -> Written:
     inputs = inputs_of(predictor, table)
-    if inputs.empty:
-        raise PlystackError(f"{table.source} has no rows to explain.")
     _earlier_files(out)  # so that a refusal comes before the work
     explained = Explained(predictor, explain(predictor, inputs, workers=workers), table.row_numbers)
     files = {VALUES_FILE: csv_bytes(explained.table())}
