@@ -15,7 +15,7 @@ from plystack.report.number_figures import parity_plot
 from plystack.report.outputs import Series, featured_series
 from plystack.report.score_tables import contenders, score_tables, split_tables
 from plystack.report.verdict import occasion
-from plystack.report.wording import ABSENT, as_given, metric_name, number, percent
+from plystack.report.wording import ABSENT, as_given, listed, metric_name, number, percent
 from plystack.training.result import MemberRecord, Result
 from plystack.validation.metrics import confusion_matrix
 
@@ -42,6 +42,8 @@ def members_section(result: Result, predictor: Predictor) -> Section:
         "The stack combines its members' predictions. Trust the held-out scores. Those on training rows, taken from "
         "the first fold's model, only show how closely a member follows rows that it has seen."
     )
+    if beside := dict.fromkeys(member.name for member in result.members if member.role == "beside"):
+        text += f" Shown for comparison, and no part of the stack: {listed(beside)}."
     return Section("Members", [text, *score_tables(assessment, predictor.schema), Gallery(plots)])
 
 
