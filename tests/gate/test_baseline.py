@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from plystack.datasets import epoxy
@@ -58,3 +59,9 @@ def test_fresh_tests_expose_a_first_champion_that_only_recalls_its_mixes(gate, r
     assert verdict.passed
     assert "without looking for groups" in verdict.notes[0]
     assert "on fresh tests" in refused(recalling, None, Table.of(unrelated(mixes(40, seed=3)), "fresh.csv"))
+
+
+def test_a_rare_class_in_a_large_table_is_not_taken_for_chance(gate, version):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(4000, 2)), columns=["Voids", "Span"])
+    failing = rows.assign(Strength=np.where(rows["Voids"] > 2.75, "failed", "held"))
+    assert gate(version(failing), None).passed

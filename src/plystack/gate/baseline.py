@@ -12,7 +12,7 @@ from plystack.settings import GateSettings
 from plystack.training.result import BASELINE
 
 _SHUFFLES = 2000
-_MOST_ROWS = 600  # enough to show a gain of 2%
+_MOST_ROWS = 600
 _BY_CHANCE = 0.001  # how often shuffled rows may do as well
 
 
@@ -77,7 +77,11 @@ def _may_be_chance(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray,
     """
     rows = np.flatnonzero(~np.isnan(truth + predicted).any(axis=1))
     rows = rows[np.argsort(groups[rows], kind="stable")]
-    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).round().astype(int)]
+    if len(rows) > _MOST_ROWS:
+        # An even sample alone could miss a rare class, or the few large values that are all there is to predict.
+        oddness = np.abs(truth[rows] - truth[rows].mean(axis=0)).sum(axis=1)
+        evenly = np.linspace(0, len(rows) - 1, _MOST_ROWS // 2).astype(int)
+        rows = rows[np.union1d(evenly, np.argsort(-oddness, kind="stable")[: _MOST_ROWS // 2])]
     codes = np.unique(groups[rows], return_inverse=True)[1]
     agreement = (truth[rows] - truth[rows].mean(axis=0)) @ (predicted[rows] - predicted[rows].mean(axis=0)).T
     random = np.random.default_rng(0)
