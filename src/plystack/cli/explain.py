@@ -59,14 +59,5 @@ def run(args: Namespace) -> Outcome:
 
 
 def _records(explained: "Explained") -> list[dict[str, Any]]:
-    found = explained.attribution
-    return [
-        {
-            "row": row,
-            "outputs": {
-                output: {"base": base, "predicted": prediction, "shap": dict(zip(found.inputs, own, strict=True))}
-                for output, base, prediction, own in zip(found.outputs, found.base, predicted, values.T, strict=True)
-            },
-        }
-        for row, predicted, values in zip(explained.row_numbers.tolist(), found.predicted, found.values, strict=True)
-    ]
+    numbered = zip(explained.row_numbers.tolist(), explained.attribution.records(), strict=True)
+    return [{"row": row, "outputs": outputs} for row, outputs in numbered]

@@ -1,7 +1,7 @@
 """What each input adds to each prediction."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,25 @@ class Attribution:
         """The mean absolute value: a row for each input, in the model's order, and a column for each output."""
         means = np.abs(self.values).sum(axis=0) / max(len(self.values), 1)
         return pd.DataFrame(means, index=list(self.inputs), columns=list(self.outputs))
+
+    def records(self) -> list[dict[str, Any]]:
+        """As JSON, for each row and output: the base value, and the values that lead from it to the prediction."""
+
+        def by_input(values: np.ndarray | None, row: int, output: int) -> dict[str, float] | None:
+            return None if values is None else dict(zip(self.inputs, values[row, :, output].tolist(), strict=True))
+
+        return [
+            {
+                name: {
+                    "base": float(self.base[output]),
+                    "predicted": float(self.predicted[row, output]),
+                    "shap": by_input(self.values, row, output),
+                    "standard_error": by_input(self.standard_error, row, output),
+                }
+                for output, name in enumerate(self.outputs)
+            }
+            for row in range(len(self.values))
+        ]
 
     def as_shap(self) -> "shap.Explanation":
         """The same for shap's plots. A single output has no axis of its own."""

@@ -33,24 +33,7 @@ def _records(columns: dict[str, np.ndarray | list[str]], rows: slice) -> list[Ro
 
 
 def explanations(predictor: Predictor, rows: list[Row]) -> list[Row]:
-    """For each row and output: the base value, and the SHAP values that lead from it to the prediction."""
-    attribution = explain(predictor, rows)
-
-    def by_input(values: np.ndarray | None, row: int, output: int) -> Row | None:
-        return None if values is None else dict(zip(attribution.inputs, values[row, :, output].tolist(), strict=True))
-
-    return [
-        {
-            name: {
-                "base": float(attribution.base[output]),
-                "predicted": float(attribution.predicted[row, output]),
-                "shap": by_input(attribution.values, row, output),
-                "standard_error": by_input(attribution.standard_error, row, output),
-            }
-            for output, name in enumerate(attribution.outputs)
-        }
-        for row in range(len(rows))
-    ]
+    return explain(predictor, rows).records()
 
 
 def nearest_tests(predictor: Predictor, rows: list[Row]) -> list[Row]:
