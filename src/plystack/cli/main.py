@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     from plystack.cli.outcome import Outcome
     from plystack.errors import PlystackError, reported
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _stop_on_signals()
     try:
         with redirect_stdout(sys.stderr):
             outcome = command.run(args)
@@ -62,6 +62,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif outcome.text:
         print(outcome.text)
     return outcome.status
+
+
+def _stop_on_signals() -> None:
+    """Python drops an interrupt that lands in a library's destructor or C callback, so such a one is sent again."""
+    import _thread
+    from threading import Timer
+
+    def dropped(event: "sys.UnraisableHookArgs") -> None:
+        if event.exc_type is KeyboardInterrupt:
+            Timer(0.01, _thread.interrupt_main).start()
+        else:
+            sys.__unraisablehook__(event)
+
+    sys.unraisablehook = dropped
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
 
 
 def _overview() -> ArgumentParser:

@@ -9,6 +9,7 @@ import io
 import pickle
 import uuid
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
@@ -27,7 +28,7 @@ class Depot:
     def pack(self, work: Callable[[Any], Any], item: Any) -> Callable[[], Any]:
         parcel = io.BytesIO()
         _Packer(parcel, self._deposit).dump((work, item))
-        return partial(_unpack_and_run, parcel.getvalue())
+        return _Call(partial(work, item), parcel.getvalue())
 
     def clear(self) -> None:
         if self._client.status == "running":
@@ -41,6 +42,20 @@ class Depot:
             self._client.publish_dataset(content, name=name)
             self._sent.add(name)
         return name
+
+
+@dataclass(frozen=True)
+class _Call:
+    """Travels as its parcel. joblib runs it here instead where the cluster is down to one worker."""
+
+    here: Callable[[], Any]
+    parcel: bytes
+
+    def __call__(self) -> Any:
+        return self.here()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial, (_unpack_and_run, self.parcel)
 
 
 class _Packer(pickle.Pickler):
