@@ -90,9 +90,11 @@ def drift(version: Contender, table: Table) -> Drift:
     series = [one for one in series if not (np.isnan(one.held_out).all() or np.isnan(one.new).all())]
     held_out_groups = version.result.dataset.grouping.codes[version.result.assessment.held_out.rows]
     signals = tuple(map(_signal, series, _p_values(series, held_out_groups, groups) * len(series)))
-    faults = pd.Series(predictor.domain.faults(predictor.encode(measured.columns)).sum(axis=0), version.schema.names)
-    out_of_range = faults[faults > 0].sort_values(ascending=False, kind="stable")
-    return Drift(len(measured), len(np.unique(groups)), signals, out_of_range.to_dict(), notes)
+    faults = predictor.domain.faults(predictor.encode(measured.columns)).sum(axis=0)
+    out_of_range = {
+        version.schema.names[at]: int(faults[at]) for at in np.argsort(-faults, kind="stable") if faults[at]
+    }
+    return Drift(len(measured), len(np.unique(groups)), signals, out_of_range, notes)
 
 
 def _not_trained_on(version: Contender, measured: Measured) -> Measured:

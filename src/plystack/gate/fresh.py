@@ -38,10 +38,15 @@ def measured_in(table: Table, versions: Sequence[Contender]) -> Measured:
     for version in versions:
         frame = inputs_of(version.predictor, table)
         version.predictor.encode(frame)
-        inputs |= {table.find(name): frame[name] for name in frame}
-    names = {table.match(name) for version in versions for name in version.measured.labels} - {None, *inputs}
+        inputs |= {table.find(name): frame[name] for name in frame.columns}
+    names = {table.match(name) for version in versions for name in version.measured.labels.columns} - {None, *inputs}
     labels = pd.DataFrame({name: table.labels(name) for name in names if name}, pd.RangeIndex(len(tested)))
-    named = {table.find(name): name for version in versions for name in version.measured.columns if table.match(name)}
+    named = {
+        table.find(name): name
+        for version in versions
+        for name in map(str, version.measured.columns)
+        if table.match(name)
+    }
     return Measured(
         pd.DataFrame(inputs).rename(columns=named),
         labels.rename(columns=named),
@@ -63,7 +68,7 @@ def fresh_tests(table: Table, versions: Sequence[Contender]) -> Fresh:
 
 
 def absent_labels(table: Table, versions: Sequence[Contender]) -> tuple[str, ...]:
-    absent = {name: None for version in versions for name in version.measured.labels if not table.match(name)}
+    absent = {name: None for version in versions for name in version.measured.labels.columns if not table.match(name)}
     return (f"{table.source} has no {quoted(absent)}, so its rows count as separate, new groups.",) if absent else ()
 
 
