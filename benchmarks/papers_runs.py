@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from plystack.config.compose import compose
 from plystack.project import Project
-from plystack.results.drafts import drafted
+from plystack.results.drafts import drafted, put_in_place
 from plystack.results.folder import ResultFolder
 from plystack.results.storage import load_result
 from plystack.training.result import Result
@@ -48,6 +48,7 @@ class Runs:
                 train_into(draft, source_table(settings, project), settings, project)
                 if report:
                     write_report(draft, settings.engine.workers)
+                put_in_place(draft, folder)
         publish(folder, project)
         return load_result(folder.run)
 

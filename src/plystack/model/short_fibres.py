@@ -23,16 +23,15 @@ MATERIAL, ORIENTATION = np.s_[:, : len(SYMBOLS)], np.s_[:, len(SYMBOLS) :]
 _LEAST = np.array([1e-30, -1 + 1e-9, 1e-30, -1 + 1e-9, 1, 0])
 _MOST = np.array([1e30, 0.5 - 1e-9, 1e30, 0.5 - 1e-9, 1e30, 1 - 1e-9])
 _ROUNDING = -1e-12
+_LEAST_STIFFNESS = 1e-9  # in any mode, as a share of the stiffest
 _FAR = 1e6  # no possible orientation is near it, and its cube is finite
 
 
 def constants(components: np.ndarray) -> np.ndarray:
-    """NaN for a stiffness that has a gap or no inverse."""
-    stiffness = from_components(np.where(np.isfinite(components).all(axis=1, keepdims=True), components, 0))
-    invertible = np.linalg.slogdet(stiffness).sign != 0
+    """NaN for a stiffness with a gap. A learner may predict one that is not positive definite: it is made so first."""
+    whole = np.isfinite(components).all(axis=1)
     values = np.full((len(components), len(CONSTANTS)), np.nan)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        values[invertible] = engineering_constants(stiffness[invertible])
+    values[whole] = engineering_constants(_positive_definite(from_components(components[whole])))
     return values
 
 
@@ -84,3 +83,14 @@ def _semidefinite(rows: np.ndarray) -> np.ndarray:
     second = a11 * a22 + (a11 + a22) * a33 - a12**2 - a13**2 - a23**2
     third = a11 * a22 * a33 + 2 * a12 * a13 * a23 - a11 * a23**2 - a22 * a13**2 - a33 * a12**2
     return (second >= _ROUNDING) & (third >= _ROUNDING)
+
+
+def _positive_definite(stiffness: np.ndarray) -> np.ndarray:
+    try:
+        np.linalg.cholesky(stiffness)  # many times quicker than the eigenvalues, and it nearly always succeeds
+    except np.linalg.LinAlgError:
+        values, axes = np.linalg.eigh(stiffness)
+        least = np.maximum(_LEAST_STIFFNESS * values[:, -1:], _LEAST[0])
+        raised = (axes * np.maximum(values, least)[:, None]) @ axes.mT
+        return np.where(values[:, :1, None] > least[:, None], stiffness, raised)
+    return stiffness

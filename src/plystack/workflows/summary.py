@@ -37,6 +37,11 @@ def _scores(result: Result) -> Iterator[str]:
     else:
         rows = [[target + scale, *map(of.get, metrics)] for target, of in held.scores.items()]
         yield "\n" + aligned([["", *metrics.values()], *rows])
-        means = [[name, np.mean([one["r2"] for one in of.values()])] for name, of in compared.items() if of]
-        yield "\n" + aligned([["", "mean R²"], *means])
+        whole = [metric for metric in ("r2", "frobenius") if metric in next(iter(held.scores.values()))]
+        means = [
+            [name, *(np.mean([one[metric] for one in own if metric in one]) for metric in whole)]
+            for name, of in compared.items()
+            if (own := [of[target] for target in dataset.targets if target in of])
+        ]
+        yield "\n" + aligned([["", *("mean R²", "Frobenius error")[: len(whole)]], *means])
     yield ""
