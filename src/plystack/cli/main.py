@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
@@ -55,12 +56,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(f"plystack {overview.command}: stopped.", file=sys.stderr)
         return 130
+    text = outcome.text
     if args.json:
         import orjson
 
-        print(orjson.dumps(outcome.data, default=str, option=orjson.OPT_SERIALIZE_NUMPY).decode())
-    elif outcome.text:
-        print(outcome.text)
+        text = orjson.dumps(outcome.data, default=str, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    try:
+        print(text, end="\n" if text else "", flush=True)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return outcome.status
 
 

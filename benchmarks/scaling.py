@@ -1,0 +1,156 @@
+"""Times each feature through Python, the command line, DVC and HTTP, on synthetic tables of many shapes.
+
+    python benchmarks/scaling.py [--case NAME]... [--no-start-up]
+
+Times are wall-clock seconds with the default settings. Memory is the peak of a command's processes together.
+All cases take about a quarter of an hour on two cores.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import httpx
+import numpy as np
+import pandas as pd
+import psutil
+
+import plystack
+
+
+@dataclass(frozen=True)
+class Case:
+    rows: int
+    inputs: int
+    targets: int = 1
+    labels: int = 0
+    classes: int = 0
+
+
+CASES = {
+    "30 x 3": Case(30, 3),
+    "300 x 10": Case(300, 10),
+    "1,000 x 10": Case(1_000, 10),
+    "10,000 x 10": Case(10_000, 10),
+    "100,000 x 10": Case(100_000, 10),
+    "300 x 50": Case(300, 50),
+    "300 x 500": Case(300, 500),
+    "300 x 10, 21 targets": Case(300, 10, targets=21),
+    "6,000 x 10, 500 labels": Case(6_000, 10, labels=500),
+    "600 x 10, 20 classes": Case(600, 10, classes=20),
+}
+COLUMNS = ["train", "its GB", "inspect", "predict", "explain 20", "suggest", "Python predict", "HTTP row, ms"]
+
+
+def table(case: Case) -> tuple[pd.DataFrame, list[str]]:
+    random = np.random.default_rng(0)
+    x = random.uniform(1, 10, (case.rows, case.inputs))
+    frame = pd.DataFrame(x.round(3)).add_prefix("x")
+    shift = np.zeros(case.rows)
+    if case.labels:
+        codes = random.integers(case.labels, size=case.rows)
+        frame["alloy"], shift = [f"alloy {code}" for code in codes], random.normal(0, 3, case.labels)[codes]
+    targets = [f"y{number}" for number in range(case.targets)]
+    for target in targets:
+        a, b, c = x[:, random.permutation(min(case.inputs, 10))[:3]].T
+        y = 20 + 10 * np.sqrt(a) * b / (b + 3) + 4 * np.sin(c) + shift + random.normal(0, 1, case.rows)
+        frame[target] = pd.qcut(y, case.classes, [f"class {n}" for n in range(case.classes)]) if case.classes else y
+    return frame, targets
+
+
+def run(*words: object, cwd: Path, watch: bool = False) -> tuple[float, float]:
+    """Seconds, and with `watch` gigabytes."""
+    with tempfile.TemporaryFile("w+") as log:
+        start, peak = time.perf_counter(), 0
+        process = subprocess.Popen(list(map(str, words)), cwd=cwd, stdout=log, stderr=log)
+        while watch and process.poll() is None:
+            try:
+                own = psutil.Process(process.pid)
+                peak = max(peak, sum(one.memory_info().rss for one in (own, *own.children(recursive=True))))
+            except psutil.NoSuchProcess:
+                continue
+            time.sleep(0.1)
+        if process.wait():
+            log.seek(0)
+            sys.exit(log.read())
+        return time.perf_counter() - start, peak / 1e9
+
+
+def timed(work: Callable[[], object], repeats: int) -> float:
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return median(seconds)
+
+
+def over_http(folder: Path, row: dict[str, object]) -> float:
+    command = ["plystack", "serve", "results/tests", "--port", "0", "--json"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            with httpx.Client(base_url=json.loads(server.stdout.readline())["url"], trust_env=False) as client:
+                return 1000 * timed(lambda: client.post("/predict", json={"rows": [row]}).raise_for_status(), 101)
+        finally:
+            server.terminate()
+
+
+def measured(case: Case, folder: Path) -> list[float]:
+    frame, targets = table(case)
+    frame.to_csv(folder / "tests.csv", index=False)
+    frame[:20].to_csv(folder / "few.csv", index=False)
+    named = [word for target in targets for word in ("--target", target)]
+    figures = list(run("plystack", "train", "tests.csv", *named, cwd=folder, watch=True))
+    for words in [
+        ("inspect", "tests.csv", *named),
+        ("predict", "tests", "tests.csv", "--out", "predicted.csv"),
+        ("explain", "tests", "few.csv"),
+        ("suggest", "results/tests", "--maximize", "y0 probability class 0" if case.classes else "y0"),
+    ]:
+        figures.append(run("plystack", *words, cwd=folder)[0])
+    model, inputs = plystack.load(folder / "results/tests"), frame.drop(columns=targets)
+    return [*figures, timed(lambda: model.predict(inputs), 3), over_http(folder, inputs.iloc[0].to_dict())]
+
+
+def start_up(folder: Path) -> None:
+    table(CASES["300 x 10"])[0].to_csv(folder / "tests.csv", index=False)
+    run("plystack", "init", "lab", "--table", "tests.csv", "--target", "y0", cwd=folder)
+    lab = folder / "lab"
+    print(f"\nThe first `dvc repro` on 300 x 10 takes {run('dvc', 'repro', cwd=lab)[0]:.1f} s.\n")
+    print("| Command | Seconds | Against | Ratio |\n|---|---|---|---|")
+    for command, floor in [
+        ("plystack --help", "pass"),
+        ("plystack predict studies/tests tables/tests.csv", "import pandas, numba"),
+        ("dvc repro", "import mlflow"),
+    ]:
+        pairs = [(run(*command.split(), cwd=lab)[0], run("python", "-c", floor, cwd=lab)[0]) for _ in range(7)]
+        own, other = np.median(pairs, axis=0)
+        print(f"| `{command}` | {own:.3f} | `python -c '{floor}'` | {own / other:.1f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--case", choices=CASES, action="append")
+    parser.add_argument("--no-start-up", action="store_true")
+    args = parser.parse_args()
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+    print(f"| Rows x inputs | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
+    for name in args.case or CASES:
+        with tempfile.TemporaryDirectory() as folder:
+            print(f"| {name} | {' | '.join(f'{one:.3g}' for one in measured(CASES[name], Path(folder)))} |", flush=True)
+    if not args.no_start_up:
+        with tempfile.TemporaryDirectory() as folder:
+            start_up(Path(folder))
+
+
+if __name__ == "__main__":
+    main()
