@@ -149,5 +149,5 @@ class StackClassifier(ClassifierMixin, _Stack):
 def _target_names(y: Any, count: int) -> list[str]:
     names = list(y.columns) if isinstance(y, pd.DataFrame) else [getattr(y, "name", None)] * count
     if all(isinstance(name, str) for name in names) and len(set(names)) == count:
-        return names
+        return list(map(str, names))
     return ["y"] if count == 1 else [f"y{position}" for position in range(count)]

@@ -31,9 +31,8 @@ def run(args: Namespace) -> Outcome:
         args.table, args.overrides = None, [args.table, *args.overrides]
     project = Project.here()
     settings = compose(args.overrides, project.conf)
-    constraints = {name: tuple(getattr(args, name)) for name in ("increasing", "decreasing") if getattr(args, name)}
+    choices = data_choices(args)
+    choices |= {name: tuple(getattr(args, name)) for name in ("increasing", "decreasing") if getattr(args, name)}
     data = settings.data.of_file(args.table or (settings.data.path and str(project.root / settings.data.path)))
-    settings = replace(
-        settings, name=args.name or settings.name, data=replace(data, **data_choices(args) | constraints)
-    )
+    settings = replace(settings, name=args.name or settings.name, data=replace(data, **choices))
     return summary(run_job(settings, project, args.out))

@@ -47,7 +47,7 @@ def _require_like_workers(client: Client) -> None:
     try:
         client.wait_for_workers(1, timeout=_PATIENCE)
     except TimeoutError as error:
-        raise PlystackError(f"The Dask scheduler at {client.scheduler.address} has no worker. Start one.") from error
+        raise PlystackError("The Dask scheduler has no worker. Start one, or use engine=local.") from error
     if max(client.nthreads().values()) > 1:
         raise PlystackError("Dask's workers must have one thread each: start them with --nthreads 1 --nworkers N.")
     ours = _installation()

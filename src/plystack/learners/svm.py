@@ -32,7 +32,7 @@ def _fit(job: Job) -> Fitted:
         weights = np.zeros((len(data.matrix), len(models)))
         for position, model in enumerate(models):
             weights[model.support_, position] = model.dual_coef_[0]
-        support = weights.any(axis=1)
+        support = np.count_nonzero(weights, axis=1) > 0
         support[0] = True  # a flat fit has no support vector, and a kernel needs a centre
         bias = np.array([model.intercept_[0] for model in models])
         root = np.sqrt(gamma)

@@ -96,7 +96,7 @@ def _fit_fold(trial: Trial, fold: int, scouting: bool) -> FoldFit:
     rows = trial.split.training(fold)
     held_out = trial.split.rows.inputs[trial.split.folds == fold]
     # A rare class can be missing from a training fold. It then gets no probability there.
-    present = rows.targets.any(axis=0) | (rows.task == "regression")
+    present = (np.count_nonzero(rows.targets, axis=0) > 0) | (rows.task == "regression")
     predictions = np.zeros((len(trial.counts) or 1, len(held_out), len(present)))
     if rows.task == "classification" and present.sum() == 1:
         return FoldFit(predictions + present)
