@@ -70,7 +70,7 @@ def axis_for(
     extrapolate: bool,
     needs_fractions: bool,
 ) -> Axis:
-    """`limits` are on this input alone. With `needs_fractions`, it is in an equation that whole numbers rarely solve."""
+    """`limits` are on this input alone. `needs_fractions`: it is in an equation that whole numbers rarely solve."""
     column, domain = predictor.schema.inputs[position], predictor.domain
     low, high = max([-inf, *(one.low for one in limits)]), min([inf, *(one.high for one in limits)])
     asked = " and ".join(one.text for one in limits)
@@ -93,7 +93,9 @@ def axis_for(
     if step is None and column.whole and not (needs_fractions and column.high - column.low > _MEASURED_RANGE):
         step = 1.0
     if not step:
-        size = min(high - low, 30 * low) if low > 0 else high - low
+        # An input that spans orders of magnitude needs its digits at the small end.
+        amounts = np.sort(domain.tested[domain.tested[:, position] > 0, position])
+        size = min(high - low, 30 * amounts[len(amounts) // 20]) if low >= 0 and len(amounts) else high - low
         return Axis(low, high, float(f"1e{floor(log10(size)) - _DIGITS}") if size else 0.0, False, trace)
     first, last = (float(multiple(count, step)) for count in (ceil(low / step - 1e-9), floor(high / step + 1e-9)))
     if first > last:

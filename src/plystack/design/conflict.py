@@ -21,7 +21,7 @@ def conflict(problem: Problem, ties: Sequence[Condition], miss: Reading, space: 
     joint = predictor.joint_inputs
 
     def shown(condition: Condition) -> str:
-        return condition.text + (" (as in all tested rows)" if condition in ties else "")
+        return condition.text + (" (as in the tested rows)" if condition in ties else "")
 
     broken, hints = _broken(on_inputs, miss), []
     if broken:

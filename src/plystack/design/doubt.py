@@ -20,7 +20,11 @@ class Doubt:
         features = predictor.domain.features
         # Half of the weight is shared evenly: a model of few rows may not know yet what matters.
         weights = (relevance + 1 / len(relevance)) / 2
-        tested = features(rng.permutation(predictor.domain.tested)[:_MOST_TESTED])
+        rows = rng.permutation(predictor.domain.tested)[:_MOST_TESTED]
+        tested, (fitted, causes) = features(rows), predictor.evaluate_with_doubts(rows)
+        # No row is more in doubt than a test of which nothing is known. Members that run wild would say otherwise.
+        errors = 0.25 if predictor.intervals is None else np.mean(predictor.intervals.spread(causes) ** 2, axis=0)
+        self._most = np.sqrt(fitted.var(axis=0) + errors)
         variances = np.bincount(features.column, tested.var(axis=0), len(weights))
         self._scales = np.sqrt(weights / np.where(variances > 0, variances, 1))[features.column] / _LENGTH
         self._points = np.unique(tested, axis=0) * self._scales
@@ -40,6 +44,7 @@ class Doubt:
         else:
             spread = predictor.intervals.spread(causes)
         spread = spread * np.sqrt(np.concatenate(map_row_blocks(self._variance, matrix)) / self._typical)[:, None]
+        spread = np.minimum(spread, self._most)
         outputs = Ends(*map(predictor.schema.in_units, (fitted, fitted - spread, fitted + spread)))
         return Reading(predictor, matrix, outputs, predictor.domain.distance(matrix))
 

@@ -5,7 +5,6 @@ That removes the doubt around it and raises the bar, so the next one goes elsewh
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import erfcx, log_ndtr, ndtr

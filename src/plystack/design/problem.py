@@ -55,7 +55,7 @@ class Problem:
         steps = {quantities.input(name): size for name, size in goals.step.items()}
         for position in steps:
             quantities.number(predictor.schema.names[position])
-        mentioned = [*map(quantities.any, goals.define), *(one.quantity for one in (*objectives.values(), *stated))]
+        mentioned = [*map(quantities.any, goals.define), *(one for one, _ in wanted), *(one.quantity for one in stated)]
         return cls(
             predictor,
             goals,
@@ -70,7 +70,7 @@ class Problem:
     @property
     def watched(self) -> list[Quantity]:
         """What the goals and the limits are about."""
-        return [one.quantity for one in (*self.objectives, *self.limits)]
+        return [goal.quantity for goal in self.objectives] + [limit.quantity for limit in self.limits]
 
     @property
     def predicted(self) -> list[Quantity]:
@@ -125,7 +125,7 @@ class Problem:
             shown = [f"{one:g}" if isinstance(one, float) else one for one in column.decode(np.array(allowed))]
 
             def other(values: Values, name: str = column.name, allowed: list[float] = allowed) -> np.ndarray:
-                return 1.0 - np.isclose(values[name][:, None], allowed, 1e-12, 0, equal_nan=True).any(axis=1)
+                return np.where(np.isclose(values[name][:, None], allowed, 1e-12, 0, equal_nan=True).any(axis=1), 0, 1)
 
             text = f"{column.name} = " + " or ".join("empty" if one in (None, "nan") else one for one in shown)
             yield Condition(text, Quantity("", other, frozenset([position])), 0, 0)

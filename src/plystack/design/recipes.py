@@ -16,7 +16,7 @@ from plystack.model.intervals import DEFAULT_LEVEL
 _APART = 0.25  # of the range of the input that matters most
 _RECIPES, _FRONT_POINTS = 5, 20
 # The population and the generations: for the best recipe, for each further one, and for a front.
-_BEST, _OTHER, _FRONT = (80, 90), (48, 35), (120, 120)
+_BEST, _OTHER, _FRONT = (200, 220), (80, 60), (160, 200)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Judge:
     def required(self, crowd: Crowd, search: Search | None) -> Crowd:
         """`crowd` is best first."""
         if not crowd.feasible[0]:
-            raise conflict(self.problem, self.ties, self.read(crowd.matrix[:1]), search and search.space)
+            raise conflict(self.problem, self.ties, self.read(crowd.matrix[:1]), search.space if search else None)
         return crowd
 
 

@@ -15,7 +15,7 @@ from plystack.design.space import Space
 from plystack.errors import PlystackError
 from plystack.evolution import Genome, drawing_from
 
-_FIRST_ROWS = 300  # of tested rows, and as many at random
+_STARTS = 300  # beside the tested rows: at random, and from earlier runs
 _INDEX = 10  # of simulated binary crossover and polynomial mutation: the higher, the nearer to the parents
 
 
@@ -26,7 +26,7 @@ class Crowd(NamedTuple):
 
     @property
     def feasible(self) -> np.ndarray:
-        return ~self.breaches.any(axis=1)
+        return self.breaches.sum(axis=1) == 0
 
     def take(self, rows: np.ndarray | list[int]) -> "Crowd":
         return Crowd(*(part[rows] for part in self))
@@ -60,8 +60,8 @@ class Search:
     def __init__(self, space: Space, seed: int, seconds: float = inf) -> None:
         self.space, self._seconds, self._started = space, seconds, time.thread_time()
         self._random, self._rng = random.Random(seed), np.random.default_rng(seed)
-        tested = self._rng.permutation(space.predictor.domain.tested)[:_FIRST_ROWS]
-        genes = np.vstack([space.genes(tested), self._rng.random((_FIRST_ROWS, len(space.free)))])
+        tested = np.unique(space.genes(space.predictor.domain.tested), axis=0)
+        genes = np.vstack([tested, self._rng.random((_STARTS, len(space.free)))])
         self._first = self._starts = space.recipes(genes)
 
     def run(self, judge: Judge, size: int, generations: int) -> Crowd:
@@ -74,7 +74,7 @@ class Search:
                 )
             children = self.space.recipes(self._children(self.space.genes(crowd.matrix), size))
             crowd = crowd.joined(judge(children)).best(size)
-        self._starts = np.vstack([self._first, self._starts[len(self._first) :][-_FIRST_ROWS:], crowd.matrix[::4]])
+        self._starts = np.vstack([self._first, self._starts[len(self._first) :][-_STARTS:], crowd.matrix[::4]])
         return crowd
 
     def _children(self, genes: np.ndarray, count: int) -> np.ndarray:
@@ -99,7 +99,7 @@ class Search:
 def crowding(space: Space, weights: np.ndarray, chosen: np.ndarray, matrix: np.ndarray, radius: float) -> np.ndarray:
     """By how much each row is nearer than `radius` to a chosen one.
 
-    An input's unit is the range that it may take. It counts by its weight, so that one without effect tells nothing apart.
+    An input's unit is the range that it may take. It counts by its weight: one without effect tells nothing apart.
     """
     if not len(chosen):
         return np.zeros(len(matrix))

@@ -36,11 +36,7 @@ class Space:
         spread = np.zeros((len(genes), len(self.axes)))
         spread[:, self.free] = genes
         matrix = np.column_stack([axis.values(spread[:, at]) for at, axis in enumerate(self.axes)])
-        if joint := self.predictor.joint_inputs:
-            for _ in range(_ALTERNATIONS):
-                valid = joint.nearest_valid(matrix)
-                for at in self._ranges:
-                    matrix[:, at] = self.axes[at].held(valid[:, at])
+        matrix = self._possible(matrix)
         movable = [at for at in self._ranges if any(at in link.quantity.inputs for link in self.links)]
         matrix = self._projected(matrix, movable)
         for at in self._ranges:
@@ -56,6 +52,24 @@ class Space:
             harmless = self.axes[at].firm or self._breaches(rounded).sum(axis=1) <= self._breaches(matrix).sum(axis=1)
             matrix = np.where(np.reshape(harmless, (-1, 1)), rounded, matrix)
         return matrix
+
+    def _possible(self, matrix: np.ndarray) -> np.ndarray:
+        """By turns within the axes and among the rows that can exist, and a little inside those, to allow rounding."""
+        joint = self.predictor.joint_inputs
+        if joint is None:
+            return matrix
+        for _ in range(_ALTERNATIONS):
+            for at in self._ranges:
+                matrix[:, at] = self.axes[at].rounded(matrix[:, at])
+            valid = joint.nearest_valid(matrix)
+            valid = np.where(valid == matrix, valid, valid + _INSET / 2 * (self._centre - valid))
+            for at in self._ranges:
+                matrix[:, at] = self.axes[at].held(valid[:, at])
+        return matrix
+
+    @cached_property
+    def _centre(self) -> np.ndarray:
+        return np.nan_to_num(self.predictor.domain.tested).mean(axis=0)
 
     @cached_property
     def _ranges(self) -> list[int]:

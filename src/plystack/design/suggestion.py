@@ -10,7 +10,6 @@ from plystack.design.conditions import Condition
 from plystack.design.experiments import listed_tests, searched_tests
 from plystack.design.goals import Goals
 from plystack.design.problem import Problem
-from plystack.design.quantities import output_names
 from plystack.design.reading import Reading
 from plystack.design.recipes import listed_recipes, searched_recipes
 from plystack.design.search import Search
@@ -98,7 +97,7 @@ def _traces(problem: Problem, reading: Reading) -> tuple[Trace, ...]:
 
 def _notes(problem: Problem, ties: list[Condition], count: int, listed: bool) -> tuple[str, ...]:
     goals, predictor = problem.goals, problem.predictor
-    notes = [f"Kept as in all tested rows: {tie.text}." for tie in ties]
+    notes = [f"Kept as in the tested rows: {tie.text}." for tie in ties]
     if goals.cautious and predictor.intervals and not goals.next:
         level = f"{100 * (goals.level or DEFAULT_LEVEL):g}%"
         notes.append(f"Goals and limits are judged by the cautious end of the {level} interval.")

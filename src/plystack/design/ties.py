@@ -1,4 +1,4 @@
-"""Relations that the inputs of all tested rows obey: a total, a column that is a ratio of others, no fibre no dose.
+"""Relations that the inputs of the tested rows obey: a total, a column that is a ratio of others, no fibre no dose.
 
 The model has never seen one broken, and a recipe that breaks one is mostly no material at all.
 """
@@ -10,12 +10,15 @@ import numpy as np
 
 from plystack.design.conditions import Condition
 from plystack.design.quantities import Quantity, Values, by_label, named
+from plystack.design.sparse import fewest, inliers, round_slopes
 from plystack.tables.schema import Schema
 
-# What a relation may leave unexplained, as a share of a column's spread. Printed digits cause the first.
-_ROUNDED, _LOOSE = 0.05, 0.15
+# What a relation may leave unexplained, as a share of a column's spread.
+_SUM, _RATIO = 0.025, 0.05  # by the rounding of printed digits
+_BALANCE = 0.45  # by what the table omits, as where the ingredients fill a cubic metre and the air is not given
+_WITHOUT_SLIPS = 0.95  # the share of rows that a sum must hold in
 _RATIO_TERMS = 4
-_RATIO_COLUMNS = 40  # the search for ratios grows with the cube of this
+_SUM_COLUMNS, _RATIO_COLUMNS = 100, 40  # either search grows with the cube of the columns
 _SPARE_ROWS = 8  # with fewer rows beyond its terms, a relation could be chance
 _CHANCE = 1e-4
 
@@ -28,11 +31,10 @@ def find_ties(schema: Schema, tested: np.ndarray) -> list[Condition]:
     rows = np.unique(np.nan_to_num(tested[~np.isnan(tested[:, filled]).any(axis=1)]), axis=0)
     varying = [at for at in filled if len(rows) and np.ptp(rows[:, at]) > 0]
     finder = _Finder(schema.names, rows)
-    sums = list(finder.sums(varying, _ROUNDED / 2))
-    ratios = list(finder.ratios(varying)) if len(varying) <= _RATIO_COLUMNS else []
-    explained = {at for at, _ in sums + ratios}
-    loose = list(finder.sums([at for at in varying if at not in explained], _LOOSE))
-    return [tie for _, tie in sums + ratios + loose] + list(_by_labels(schema, tested, numbers))
+    summable = varying if len(varying) <= _SUM_COLUMNS else []
+    exact = [*finder.sums(summable, _SUM), *finder.ratios(varying if len(varying) <= _RATIO_COLUMNS else [])]
+    balances = finder.sums([at for at in summable if at not in dict(exact)], _BALANCE)
+    return [*(tie for _, tie in (*exact, *balances)), *_by_labels(schema, tested, numbers)]
 
 
 class _Finder:
@@ -42,38 +44,47 @@ class _Finder:
         self.names, self.rows = names, rows
 
     def sums(self, columns: list[int], share: float) -> Iterator[tuple[int, Condition]]:
-        columns = list(columns)
-        while len(columns) > 1:
-            centred = self.rows[:, columns] - self.rows[:, columns].mean(axis=0)
-            unit = centred / np.linalg.norm(centred, axis=0)
-            unexplained = 1 / np.diag(np.linalg.inv(unit.T @ unit + 1e-12 * np.eye(len(columns))))
-            own = int(unexplained.round(9).argmin())
-            if unexplained[own] > share**2:
-                return
-            position, target, others = columns.pop(own), centred[:, own], np.delete(centred, own, axis=1)
-            chosen, left = _fewest(
-                others.T @ others, others.T @ target, target @ target, len(columns), unexplained[own]
-            )
-            distinct = len(np.unique(others[:, chosen], axis=0))
-            if distinct < 2 * len(chosen) + _SPARE_ROWS or left * distinct / (distinct - len(chosen) - 1) > share**2:
-                continue
-            slopes = _rounded(others[:, chosen], target)
-            terms = {position: 1.0} | {columns[at]: -slope for at, slope in zip(chosen, slopes, strict=True)}
-            yield position, self._tie(self._sum(terms))
+        if len(columns) < 2 or len(self.rows) < len(columns) + _SPARE_ROWS // 2:
+            return
+        unexplained = 1 / np.diag(np.linalg.inv(np.corrcoef(self.rows[:, columns].T) + 1e-12 * np.eye(len(columns))))
+        suspects = [columns[at] for at in unexplained.round(9).argsort(stable=True) if unexplained[at] < _BALANCE**2]
+        for own in suspects:
+            others = [at for at in columns if at != own]
+            tie = self._sum_for(own, others, self.rows, share) if others else None
+            if others and tie is None and share == _SUM:
+                sound = inliers(self.rows[:, others], self.rows[:, own], _WITHOUT_SLIPS)
+                tie = self._sum_for(own, others, self.rows[sound], share)
+            if tie:
+                columns = others
+                yield own, tie
+
+    def _sum_for(self, own: int, others: list[int], rows: np.ndarray, share: float) -> Condition | None:
+        centred = rows - rows.mean(axis=0)
+        target, features = centred[:, own], centred[:, others]
+        chosen, left = fewest(features.T @ features, features.T @ target, target @ target, len(others), share**2)
+        spare = len(np.unique(features[:, chosen], axis=0)) - len(chosen) if chosen else 0
+        # A fit to four digits is no chance, even on few rows.
+        if spare < (_SPARE_ROWS // 2 if left < 1e-8 else len(chosen) + _SPARE_ROWS):
+            return None
+        if left * (spare + len(chosen)) / (spare - 1) > share**2:
+            return None
+        slopes = zip(chosen, round_slopes(features[:, chosen], target), strict=True)
+        return self._tie(self._sum({own: 1.0} | {others[at]: -slope for at, slope in slopes}), rows)
 
     def ratios(self, columns: list[int]) -> Iterator[tuple[int, Condition]]:
         if len(self.rows) < 2 * _RATIO_TERMS + _SPARE_ROWS:
             return
-        found = [(*ratio, own) for own in columns for ratio in self._ratios_for(own, columns)]
+        found = [(ratio, own) for own in columns for ratio in self._ratios_for(own, columns)]
         covered: set[int] = set()
         explained: set[int] = set()
-        for _, quantity, own in sorted(found, key=lambda one: (len(one[1].inputs), one[0])):
-            if not quantity.inputs <= covered and own not in explained:
+        # One relation is found in several forms. The shortest is kept, solved for the smallest of its columns.
+        for ratio, own in sorted(found, key=lambda one: (len(one[0].inputs), np.abs(self.rows[:, one[1]]).mean())):
+            if own not in explained and not ratio.inputs <= covered:
                 explained.add(own)
-                covered |= quantity.inputs
-                yield own, self._tie(quantity)
+                covered |= ratio.inputs
+                yield own, self._tie(ratio, self.rows)
 
-    def _ratios_for(self, own: int, columns: list[int]) -> Iterator[tuple[float, Quantity]]:
+    def _ratios_for(self, own: int, columns: list[int]) -> Iterator[Quantity]:
         """One column over a sum, or a sum over one column. Multiplied out, either is linear in its coefficients."""
         ratio = self.rows[:, own]
         others = [at for at in columns if at != own]
@@ -84,15 +95,15 @@ class _Finder:
         ):
             gram, moments = features.T @ features, features.T @ targets
             for single, target, moment in zip(of, targets.T, moments.T, strict=True):
-                chosen, left = _fewest(gram, moment, target @ target, _RATIO_TERMS)
-                if not chosen or left > _ROUNDED**2:
+                chosen, _ = fewest(gram, moment, target @ target, _RATIO_TERMS, _RATIO**2)
+                if not chosen:
                     continue
-                terms = dict(zip([among[at] for at in chosen], _rounded(features[:, chosen], target), strict=True))
+                terms = dict(zip([among[at] for at in chosen], round_slopes(features[:, chosen], target), strict=True))
                 quantity = self._ratio(own, *(({single: 1.0}, terms) if below else (terms, {single: 1.0})))
                 error = np.sqrt(np.mean(quantity(named(self.names, self.rows)) ** 2)) / ratio.std()
                 distinct = len(np.unique(self.rows[:, sorted(quantity.inputs)], axis=0))
-                if error < _ROUNDED / len(chosen) ** 0.5 and distinct >= 2 * len(chosen) + _SPARE_ROWS:
-                    yield float(error), quantity
+                if error < _RATIO / len(chosen) ** 0.5 and distinct >= 2 * len(chosen) + _SPARE_ROWS:
+                    yield quantity
 
     def _sum(self, terms: Terms) -> Quantity:
         parts = sorted(terms.items(), key=lambda term: (term[1] < 0, term[0]))
@@ -116,60 +127,20 @@ class _Finder:
         over, under = (part.name if part.name in self.names else f"({part.name})" for part in (top, bottom))
         return Quantity(f"{self.names[own]} - {over} / {under}", compute, top.inputs | bottom.inputs | {own})
 
-    def _tie(self, quantity: Quantity) -> Condition:
-        """It may stray as far as the tested rows do, either side of the roundest value that they allow."""
-        values = quantity(named(self.names, self.rows))
+    def _tie(self, quantity: Quantity, rows: np.ndarray) -> Condition:
+        """It may stray as far as these rows do. A narrow range is centred on the roundest value in it."""
+        values = quantity(named(self.names, rows))
         low, high = float(values.min()), float(values.max())
-        noise = 1e-12 * float(np.abs(self.rows[:, sorted(quantity.inputs)]).max())
+        amounts = rows[:, sorted(quantity.inputs)]
+        noise = 1e-12 * float(np.abs(amounts).max())
+        if high - low > _BALANCE * amounts.std(axis=0).min() + noise:
+            return Condition(f"{quantity.name} from {low:.4g} to {high:.4g}", quantity, low, high)
         middle = (low + high) / 2
         roundest = (round(middle, digits) + 0.0 for digits in range(-6, 20))
         centre = next((one for one in roundest if abs(one - middle) <= (high - low) / 4 + noise), middle)
         slack = max(high - centre, centre - low)
         text = f"{quantity.name} = {centre:.6g}" + (f" ± {slack:.2g}" if slack > noise else "")
         return Condition(text, quantity, centre - slack, centre + slack)
-
-
-def _fewest(
-    gram: np.ndarray, moments: np.ndarray, total: float, most: int, attainable: float | None = None
-) -> tuple[list[int], float]:
-    """Few features that explain a target, by forward selection and pruning, and the share of its square left over."""
-    if total == 0:
-        return [], 1.0
-    norms = np.sqrt(np.maximum(np.diag(gram), 1e-300))
-    gram, moments = gram / np.outer(norms, norms), moments / norms / np.sqrt(total)
-
-    def left_by(features: list[int]) -> float:
-        own = gram[np.ix_(features, features)] + 1e-14 * np.eye(len(features))
-        return max(0.0, 1 - float(moments[features] @ np.linalg.solve(own, moments[features])))
-
-    chosen: list[int] = []
-    rest, gains, left = gram, moments, 1.0
-    # A feature taken early may turn out needless, so a few more are taken than can be kept.
-    while len(chosen) < most + 2 and left > 1.2 * (attainable or 0) + 1e-10:
-        sizes = np.diag(rest)
-        worth = np.where(sizes > 1e-9, gains**2 / np.maximum(sizes, 1e-9), 0)
-        if worth[best := int(worth.argmax())] <= 0:
-            break
-        chosen.append(best)
-        left -= worth[best]
-        swept = rest[best] / sizes[best]
-        rest, gains = rest - np.outer(swept, rest[best]), gains - swept * gains[best]
-    if left > _LOOSE**2:
-        return [], left
-    while len(chosen) > 1:
-        without, needless = min((left_by([at for at in chosen if at != one]), one) for one in chosen)
-        if without > 1.5 * max(left, 0) + 1e-10:
-            break
-        chosen.remove(needless)
-    return (chosen, left_by(chosen)) if len(chosen) <= most else ([], 1.0)
-
-
-def _rounded(features: np.ndarray, target: np.ndarray) -> list[float]:
-    """Least-squares coefficients, to as few digits as fit about as well."""
-    slopes = np.linalg.lstsq(features, target)[0]
-    allowed = 1.3 * np.linalg.norm(target - features @ slopes) + 1e-9 * np.linalg.norm(target)
-    shorter = ([float(f"{slope:.{digits}g}") for slope in slopes] for digits in range(1, 12))
-    return next((one for one in shorter if np.linalg.norm(target - features @ one) <= allowed), slopes.tolist())
 
 
 def _by_labels(schema: Schema, tested: np.ndarray, numbers: list[int]) -> Iterator[Condition]:

@@ -1,11 +1,13 @@
 """The OpenAPI description, with the served model's own columns."""
 
+from dataclasses import fields
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
 from plystack import __version__
+from plystack.design.goals import Goals
 from plystack.model.predictor import Predictor
 from plystack.serving.access import Access
 from plystack.serving.answers import records
@@ -79,6 +81,10 @@ OPERATIONS: dict[str, Json] = {
         ),
     ),
     "/nearest": _operation(_FEW_ROWS, _versioned(rows=_list_of(_object({"tests": _list_of(_TEST)})))),
+    "/suggest": _operation(
+        _json(_object({goal.name: {} for goal in fields(Goals)})),
+        _versioned(rows=_list_of({"type": "object"}), figures=_list_of({"type": "object"}), notes=_list_of({})),
+    ),
     "/table": _operation({"application/octet-stream": _FILE}, {"text/csv": _FILE})
     | {
         "parameters": [
@@ -100,6 +106,7 @@ def document(app: FastAPI, served: Served, access: Access) -> Json:
         content["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         content["security"] = [{"token": []}]
     examples = {"rows": [row], "dataframe_records": [row], "row": row, "input": predictor.schema.names[0]}
+    examples["maximize"] = predictor.outputs[0]
     for operations in content["paths"].values():
         if body := operations.get("post", {}).get("requestBody", {}).get("content", {}).get("application/json"):
             body["example"] = {key: examples[key] for key in body["schema"]["properties"] if key in examples}

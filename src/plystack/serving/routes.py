@@ -17,6 +17,7 @@ from plystack.serving.metrics import Metrics
 from plystack.serving.refusal import MOST_DETAILED_ROWS, MOST_ROWS, Refusal, json_response
 from plystack.serving.source import Served, Source
 from plystack.serving.spreadsheet import predicted_sheet
+from plystack.serving.suggestions import suggestions
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Routes:
             ("/explain", self.explain, False),
             ("/sweep", self.sweep, False),
             ("/nearest", self.nearest, False),
+            ("/suggest", self.suggest, False),
             ("/table", self.table, False),
         ]:
             app.router.add_api_route(
@@ -81,16 +83,24 @@ class Routes:
 
     def nearest(self, call: Call) -> Response:
         """For each row: the three tested rows that are most like it, with what was measured."""
-        if not self.access.shows_tests:
-            raise Refusal(403, "This server hides the tested rows. `plystack serve --show-tests` shows them.")
+        self._require_tests_shown()
         rows = rows_in(json_object(call.body, ("rows",)), "rows", MOST_DETAILED_ROWS)
         return call.answer({"rows": answers.nearest_tests(call.served.predictor, rows)})
+
+    def suggest(self, call: Call) -> Response:
+        """Recipes that meet goals, or the tests to run next. The body has the keys of a goals file."""
+        self._require_tests_shown()  # the safest recipe is often a tested one
+        return call.answer(suggestions(call.served.predictor, call.body))
 
     def table(self, call: Call) -> Response:
         """A spreadsheet in, and the same with its prediction columns out, as `plystack predict` writes it."""
         sheet = predicted_sheet(call.served.predictor, call.body, call.request.query_params)
         self.metrics.count_rows(call.served.release.version, sheet.rows, sheet.outside)
         return sheet.response()
+
+    def _require_tests_shown(self) -> None:
+        if not self.access.shows_tests:
+            raise Refusal(403, "This server hides the tested rows. `plystack serve --show-tests` shows them.")
 
     def _counted(self, call: Call, forecast: Forecast) -> Fragment:
         inside = forecast.in_domain.tolist()

@@ -28,8 +28,7 @@ class Published:
 
 def publish(folder: ResultFolder, registry: Registry) -> Published:
     result, store = load_result(folder.run), registry.store
-    digests = MODEL_ARCHIVE.digest(folder.model) + RESULT_ARCHIVE.digest(folder.run)
-    digest, report = hashlib.sha256(digests.encode()).hexdigest(), folder_digest(folder.report)
+    digest, report = _digest(folder), folder_digest(folder.report)
     version = _holding(registry, result.name, digest)
     if version and version.tags.get(_REPORT_TAG) == report and not _lost_its_files(registry, version):
         return Published(version.name, version.number, version.run_id, False)
@@ -53,6 +52,18 @@ def publish(folder: ResultFolder, registry: Registry) -> Published:
                 registry.set_alias(result.name, CHALLENGER, version.number)
         registry.annotate_version(version, {_REPORT_TAG: report})
     return Published(version.name, version.number, version.run_id, new)
+
+
+def published(folder: ResultFolder, registry: Registry) -> Version | None:
+    """The version that holds this very result, if any."""
+    if not folder.run.is_dir():
+        return None
+    return _holding(registry, load_result(folder.run).name, _digest(folder))
+
+
+def _digest(folder: ResultFolder) -> str:
+    digests = MODEL_ARCHIVE.digest(folder.model) + RESULT_ARCHIVE.digest(folder.run)
+    return hashlib.sha256(digests.encode()).hexdigest()
 
 
 def _holding(registry: Registry, name: str, digest: str) -> Version | None:

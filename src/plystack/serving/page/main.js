@@ -7,12 +7,13 @@ import { nearest } from "./nearest.js";
 import { prediction } from "./prediction.js";
 import { scores } from "./scores.js";
 import { spreadsheet } from "./spreadsheet.js";
+import { suggest } from "./suggest.js";
 import { sweep } from "./sweep.js";
 import { waterfall } from "./waterfall.js";
 import { Workbench } from "./workbench.js";
 
 // A panel takes the Workbench and returns its element, or null where the model has no use for it.
-const PANELS = [prediction, waterfall, sweep, nearest, spreadsheet, scores];
+const PANELS = [prediction, waterfall, sweep, nearest, suggest, spreadsheet, scores];
 const POLL_MILLISECONDS = 3000;
 
 const status = el("div", { id: "status" });
