@@ -17,6 +17,7 @@ members:
   root_process:
     learner: gaussian_process
     encoding: {target: root}
+    params: {directions: 1}
     when: {max_rows: 3000, max_inputs: 100}
   log_process:
     learner: gaussian_process
