@@ -15,5 +15,5 @@ def _shown(value: object) -> str:
     if value is None or value != value:
         return "-"
     if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:#.4g}".rstrip(".")
     return str(value)

@@ -51,5 +51,5 @@ def _remarks(finished: Finished) -> Iterator[str]:
     if result.cut_short:
         yield "The time limit cut this run short, so another run may differ."
     for output, effects in list(finished.drivers.items())[:TARGETS_IN_FULL]:
-        largest = ", ".join(f"{name} (±{effect:.3g})" for name, effect in list(effects.items())[:3])
-        yield f"What drives {output}: {largest}"
+        largest = ", ".join(f'"{name}" (±{effect:.3g})' for name, effect in list(effects.items())[:3])
+        yield f'What drives {"the probability of " * (result.dataset.task == "classification")}"{output}": {largest}'

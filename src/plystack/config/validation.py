@@ -15,7 +15,7 @@ Kind = TypeVar("Kind")
 def validated(kind: type[Kind], values: Any, path: str = "") -> Kind:
     _require_known_keys(kind, values, path)
     try:
-        settings: Kind = _adapter(kind).validate_python((values,))[0]
+        settings: Kind = _adapter(typing.cast(type, kind)).validate_python((values,))[0]
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(filter(None, [path, *map(str, first["loc"][1:])]))

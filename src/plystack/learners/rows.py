@@ -44,7 +44,7 @@ class Rows:
     def digest(self) -> str:
         digest = hashlib.sha256(repr((self.columns, self.outputs, self.task, self.targets.shape)).encode())
         for array in (self.inputs, self.targets, self.groups):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     def take(self, chosen: np.ndarray) -> "Rows":

@@ -26,8 +26,8 @@ def replicates(
     copied = pd.DataFrame({"inputs": identical, "targets": group_codes(targets.frame, None)}).duplicated().to_numpy()
     if copied.any():
         message = (
-            f"{copied.sum():,} of the rows repeat an earlier one in every input and target "
-            f"({rows_text(row_numbers[copied])}). They are kept, in the same fold as their twins."
+            f"Copies of an earlier row in every input and target: {rows_text(row_numbers[copied])}. "
+            "Each is kept, in the same fold as its twin."
         )
         findings.append(Finding("duplicates", message))
     for name, values in targets.frame.items():
@@ -36,7 +36,7 @@ def replicates(
         sizes = sets.size()
         repeated = int((sizes > 1).sum())
         if repeated and targets.task == "classification":
-            message = f'{repeated:,} sets of rows have identical inputs and different classes of "{name}".'
+            message = f'Sets of rows with identical inputs and different classes of "{name}": {repeated:,}.'
             findings.append(Finding("noise_floor", f"{message} No model can get all of them right.", (str(name),)))
         elif repeated:
             noise_floor[str(name)] = floor = float(np.sqrt((sets.var() * (sizes - 1)).sum() / (sizes - 1).sum()))

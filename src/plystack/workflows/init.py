@@ -16,7 +16,7 @@ from plystack.tables.audit import audit
 from plystack.tables.read import read
 from plystack.workflows.train import model_name
 
-_IGNORED = "__pycache__/\n/mlflow.db*\n/mlartifacts/\n/resolved/\n/results/\n/dvc_plots/\n"
+_IGNORED = "__pycache__/\n/mlflow.db*\n/mlartifacts/\n/resolved/\n/data/\n/studies/*/*/\n/results/\n/dvc_plots/\n"
 _EXAMPLE = {"defaults": [{"override /data": "epoxy"}]}
 
 
