@@ -195,3 +195,21 @@ def test_the_api_page_can_try_a_route(visit, client):
     page.locator("#route-predict").get_by_role("button").click()
     expect(page.locator("#route-predict pre")).to_contain_text(re.compile("Status 200.*Strength predicted", re.DOTALL))
     assert not overflows(page)
+
+
+def test_a_front_is_suggested_and_a_recipe_loaded_on_a_phone(visit, client):
+    page = visit(client, viewport=PHONE)
+    panel = page.locator("#suggest")
+    panel.get_by_role("button", name="Add a goal or a limit").click()
+    panel.get_by_label("Value").last.fill("900")
+    panel.get_by_role("button", name="Suggest recipes").click()
+    expect(panel.get_by_role("alert")).to_contain_text("The nearest miss")
+    panel.get_by_label("Aim").last.select_option("Minimise")
+    panel.get_by_label("Quantity").last.select_option("Cement")
+    panel.get_by_label("Age").check()
+    panel.get_by_role("button", name="Suggest recipes").click()
+    expect(panel.locator("circle")).to_have_count(20)
+    panel.get_by_role("button", name="Recipe 3", exact=True).click()
+    strength = panel.locator("tbody strong").nth(2).inner_text()
+    expect(page.locator(".headline .value")).to_contain_text(strength[:2])
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]

@@ -64,7 +64,7 @@ def run(args: Namespace) -> Outcome:
     found = locate(args.model)
     predictor = found.predictor()
     goals = _goals(args, predictor)
-    if args.out and goals.next:
+    if args.out:
         _require_unfilled(args.out, predictor)
     candidates = read_for(predictor, args.candidates, reading(args)) if args.candidates else None
     for line in filter(None, [found.note, *(candidates.decisions if candidates else ())]):

@@ -1,6 +1,6 @@
 """From genes between 0 and 1 to recipes that obey the constraints on their inputs, a whole population at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from plystack.design.quantities import named
 from plystack.model.predictor import Predictor
 
 _NEWTON_STEPS = 12
-_AIMED_STEPS = 3  # for so long, a narrow range is met at its middle
+_AIMED_STEPS = 8  # for so long, a narrow range is met at its middle
 _INSET = 2e-3  # of a quantity's scale: an inequality is met with room for rounding
 _NUDGE = 1e-7
 _ALTERNATIONS = 6
@@ -49,7 +49,7 @@ class Space:
             rounded = matrix.copy()
             rounded[:, at] = self.axes[at].rounded(matrix[:, at])
             rounded = self._projected(rounded, movable)
-            harmless = self.axes[at].firm or self._breaches(rounded).sum(axis=1) <= self._breaches(matrix).sum(axis=1)
+            harmless = self.axes[at].firm or self._misfit(rounded) <= self._misfit(matrix)
             matrix = np.where(np.reshape(harmless, (-1, 1)), rounded, matrix)
         return matrix
 
@@ -84,9 +84,13 @@ class Space:
         values = named(self.predictor.schema.names, matrix)
         return np.column_stack([link.quantity(values) for link in self.links])
 
-    def _breaches(self, matrix: np.ndarray) -> np.ndarray:
-        values = self._values(matrix).T
-        return np.column_stack([link.breach(own, own) for link, own in zip(self.links, values, strict=True)])
+    def _misfit(self, matrix: np.ndarray) -> np.ndarray:
+        """The links' breach, with a narrow range taken for its middle: a total of 100 ± 0.1 should come out as 100."""
+        total = np.zeros(len(matrix))
+        for link, values in zip(self.links, self._values(matrix).T, strict=True):
+            middle = (link.low + link.high) / 2
+            total += (replace(link, low=middle, high=middle) if link.narrow else link).breach(values, values)
+        return total
 
     def _projected(self, matrix: np.ndarray, movable: list[int]) -> np.ndarray:
         """The least move that meets the links, by Newton steps. An input that runs into its bound stays there."""

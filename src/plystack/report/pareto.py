@@ -40,9 +40,9 @@ def _panel(axes: Axes, across: Trace, up: Trace) -> None:
     if across.lower is not None and across.upper is not None:
         axes.hlines(up.value, across.lower, across.upper, color=LIGHT, linewidth=1.2)
     dots(axes, across.value, up.value, BLUE, size=5.5, alpha=1)
-    points = np.column_stack([across.value, up.value])
+    points = np.column_stack([across.value, up.value if up.upper is None else up.upper])
     for number, (x, y) in enumerate(points if len(points) <= _MOST_NUMBERED else (), 1):
-        axes.annotate(str(number), (x, y), xytext=(3, 4), textcoords="offset points", fontsize=7)
+        axes.annotate(str(number), (x, y), xytext=(0, 4), textcoords="offset points", ha="center", fontsize=7)
     axes.set_xlabel(_label(across))
     axes.set_ylabel(_label(up))
 
