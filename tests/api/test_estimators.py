@@ -54,3 +54,27 @@ def test_a_date_column_is_refused_by_name():
     inputs = pd.DataFrame({"x": range(10), "Cast": pd.date_range("2020-01-01", periods=10)})
     with pytest.raises(PlystackError, match='"Cast"'):
         StackRegressor(model="tiny").fit(inputs, np.arange(10))
+
+
+def test_numbers_given_as_text_stay_numbers_and_a_typo_among_them_is_named():
+    amounts = np.arange(40.0)
+    inputs = pd.DataFrame({"x": amounts.astype(str)})
+    assert StackRegressor(model="tiny").fit(inputs, amounts).predict(pd.DataFrame({"x": [20.5]})) == pytest.approx(
+        20.5, abs=1
+    )
+    inputs.loc[17, "x"] = "17O"
+    with pytest.raises(PlystackError, match='Row 18, column "x": "17O" is not a number'):
+        StackRegressor(model="tiny").fit(inputs, amounts)
+
+
+def test_an_input_as_large_as_a_number_density_is_learnt():
+    density = np.linspace(1e22, 9e23, 40)[:, None]
+    assert StackRegressor(model="quick").fit(density, density[:, 0] / 1e22).score(density, density[:, 0] / 1e22) > 0.99
+
+
+def test_a_rarely_measured_target_does_not_cost_the_others_their_intervals(mixes):
+    table = mixes()
+    targets = table[["Strength"]].assign(Creep=table["Cement"].where(table.index < 15))
+    model = StackRegressor(model="tiny").fit(table[["Cement", "Water", "Age"]], targets, groups=table["Mix"])
+    predicted = model.predictor_.predict_table(table)
+    assert predicted["Strength lower"].notna().all() and predicted["Creep lower"].isna().all()

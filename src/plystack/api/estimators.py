@@ -40,7 +40,7 @@ class _Stack(BaseEstimator):
         tuner: str | None = None,
         overrides: Sequence[str] = (),
         n_jobs: int | None = None,
-        random_state: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.model = model
         self.tuner = tuner
@@ -61,7 +61,9 @@ class _Stack(BaseEstimator):
         inputs = input_frame(X)
         check_consistent_length(inputs, targets, groups)
         validate_data(self, X if isinstance(X, pd.DataFrame) else inputs.to_numpy(), skip_check_array=True)
-        choices = {"model": self.model, "tuner": self.tuner, "seed": self.random_state}
+        seed = self.random_state
+        seed = seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed
+        choices = {"model": self.model, "tuner": self.tuner, "seed": seed}
         overrides = [self.overrides] if isinstance(self.overrides, str) else self.overrides
         settings = _compose((*(f"{key}={value}" for key, value in choices.items() if value is not None), *overrides))
         context = Context(self.n_jobs or 1, deadline=search_deadline(settings.model.time_limit))

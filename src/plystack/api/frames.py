@@ -13,6 +13,8 @@ from plystack.tables.grouping import group_codes
 from plystack.tables.names import label_text
 from plystack.task import Task
 
+_MOST_CODES = 10  # text that spells more numbers than this holds amounts, not labels
+
 
 def input_frame(X: Any) -> pd.DataFrame:
     """Numbers as float64, and any other column as text labels."""
@@ -48,4 +50,14 @@ def _typed(name: str, column: pd.Series) -> Any:
     if not column.map(pd.api.types.is_scalar).astype(bool).all():
         raise TypeError(f'Column "{name}": each argument must be a string or a real number.')
     labels = column.astype(object).map(label_text, na_action="ignore").astype("str")
-    return labels.where(labels.str.strip() != "").array
+    labels = labels.where(labels.str.strip() != "")
+    numbers = pd.to_numeric(labels, errors="coerce")
+    amounts = numbers.nunique() > _MOST_CODES and numbers.count() >= 0.9 * labels.count()
+    if not amounts or isinstance(column.dtype, pd.CategoricalDtype):
+        return labels.array
+    if len(bad := np.flatnonzero(numbers.isna() & labels.notna())):
+        raise PlystackError(
+            f'Row {bad[0] + 1}, column "{name}": "{labels.iloc[bad[0]]}" is not a number, as most of the column is. '
+            'Correct the cell, or give the column the "category" dtype.'
+        )
+    return numbers.to_numpy(float, na_value=np.nan)

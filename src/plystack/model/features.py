@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 VALUE, LOG, EQUALS, GAP, SQUARE, LOOKUP = range(6)
-_LARGEST = 1e15  # keeps squares and float32 finite, whatever a user types
+_LARGEST = 1e60  # above any physical quantity, and keeps squares finite whatever a user types
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,12 @@ class Intervals:
     def spread(self, causes: np.ndarray) -> np.ndarray:
         return np.sqrt(np.vecdot(causes, self.weights))
 
-    def bounds(self, values: np.ndarray, causes: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
-        if not self.supports(level):
+    def bounds(self, values: np.ndarray, causes: np.ndarray, level: float | None) -> tuple[np.ndarray, np.ndarray]:
+        """With no `level`: the default one, and NaN for an output whose sample is too small for it."""
+        if level is not None and not self.supports(level):
             raise PlystackError(f"No interval at that level: {self.shortfall(level)}. Ask for a lower level.")
-        half = self.spread(causes) * self._multiples(level)
+        multiples = self._multiples(level or DEFAULT_LEVEL)
+        half = self.spread(causes) * np.where(multiples < np.inf, multiples, np.nan)
         return np.maximum(values - half, self.floor), np.maximum(values + half, self.floor)
 
     def _multiples(self, level: float) -> np.ndarray:

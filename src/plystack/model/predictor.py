@@ -95,12 +95,10 @@ class Predictor:
         if self.intervals is None:
             if level is not None:
                 raise PlystackError("This model predicts classes: it gives probabilities, not intervals.")
-        elif level is None and not self.intervals.supports(DEFAULT_LEVEL):
-            lower = upper = np.full(values.shape, np.nan)
-            notes = ["; ".join(filter(None, [note, self.intervals.shortfall(DEFAULT_LEVEL)])) for note in notes]
         else:
-            bounds = self.intervals.bounds(values, causes, DEFAULT_LEVEL if level is None else level)
-            lower, upper = map(self.schema.in_units, bounds)
+            lower, upper = map(self.schema.in_units, self.intervals.bounds(values, causes, level))
+            if level is None and not self.intervals.supports(DEFAULT_LEVEL):
+                notes = ["; ".join(filter(None, [note, self.intervals.shortfall(DEFAULT_LEVEL)])) for note in notes]
         return Forecast(self.reported, self.schema.classes, self.schema.in_units(values), lower, upper, inside, notes)
 
     def nearest(self, rows: Any, count: int = 3) -> pd.DataFrame:

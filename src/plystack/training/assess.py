@@ -4,7 +4,6 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from plystack.model.intervals import DEFAULT_LEVEL
 from plystack.model.relations import DerivedOutputs
 from plystack.parallel import map_row_blocks, one_thread
 from plystack.tables.dataset import Dataset
@@ -90,8 +89,8 @@ def _predictions(
         values, members = values @ widen, {name: columns @ widen for name, columns in members.items()}
     members[BASELINE] = np.tile(baseline, (len(matrix), 1))
     lower = upper = np.full(values.shape, np.nan)
-    if predictor.intervals is not None and predictor.intervals.supports(DEFAULT_LEVEL):
-        lower, upper = predictor.intervals.bounds(values, causes, DEFAULT_LEVEL)
+    if predictor.intervals is not None:
+        lower, upper = predictor.intervals.bounds(values, causes, None)
     truth = predictor.with_derived_outputs(whole.encode_targets(dataset.targets))
     members = {name: predictor.with_derived_outputs(columns) for name, columns in members.items()}
     return HeldOut(rows, np.full(len(rows), fold), truth, values, lower, upper, inside, members)
