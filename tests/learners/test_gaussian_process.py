@@ -96,6 +96,12 @@ def test_a_power_law_holds_beyond_the_tests_but_a_wild_input_gives_no_wild_predi
     assert ((wild > 0) & (wild <= 3.01 * rows.targets.max())).all()
 
 
+def test_a_slip_of_the_pen_is_passed_over():
+    inputs, truth = wave(80, 0)
+    truth[5] += 10
+    assert error(fit(rows_of(inputs, truth)), *wave(300, 1)) < 0.05
+
+
 def test_a_root_target_comes_back_in_its_own_units():
     inputs = np.linspace(0, 3, 30)[:, None]
     assert error(fit(rows_of(inputs, inputs[:, 0] ** 2), target="root"), inputs, inputs[:, 0] ** 2) < 0.02

@@ -5,7 +5,7 @@ noise, and, within one group, an offset and a Matérn departure of the group's o
 or a batch does not share with the next, so the rest is fitted for new groups.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,9 @@ VARIANCES = 5
 _LEAST_NOISE = 1e-6
 _LONGEST_STEP = 1.5
 _SETTLED = 0.1  # a gain in log probability below this ends the climb
+_OUTLYING = 4.0  # standard deviations
+_OUTLIER_ROUNDS = 3
+_DISTORTING = 0.1  # outliers that hold this share of the misfit have bent the hyperparameters too
 _OUTPUTS_FOR_CURVATURE = 6
 
 
@@ -34,6 +37,7 @@ class Process:
     prior_mean: np.ndarray
     prior_precision: np.ndarray
     directions: int = 0  # further coordinates of the kernel, each a weighted sum of the features
+    excess_noise: np.ndarray | float = 0.0  # of each row that is taken for an outlier
 
     @property
     def scales(self) -> slice:
@@ -71,7 +75,7 @@ class Evidence:
         covariance += 1
         pairs = process.same_group
         covariance.ravel()[pairs] += variances[GROUP_OFFSET] + variances[GROUP_SIGNAL] * self._kernel.ravel()[pairs]
-        covariance.flat[:: len(covariance) + 1] += variances[NOISE] + _LEAST_NOISE
+        covariance.flat[:: len(covariance) + 1] += variances[NOISE] + _LEAST_NOISE + process.excess_noise
         self._factor, failed = lapack.dpotrf(covariance.T, lower=1, overwrite_a=1)
         self.weights: np.ndarray = lapack.dpotrs(self._factor, process.targets, lower=1)[0]
         away = hyper - process.prior_mean
@@ -79,12 +83,16 @@ class Evidence:
         volume = np.inf if failed else np.log(np.diag(self._factor)).sum()
         self.loss = float(misfit / 2 + process.targets.shape[1] * volume)
 
+    @cached_property
+    def inverse(self) -> np.ndarray:
+        lower = lapack.dpotri(self._factor, lower=1)[0]
+        inverse: np.ndarray = np.add(lower, lower.T, order="C")
+        inverse.flat[:: len(inverse) + 1] /= 2
+        return inverse
+
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """The loss's gradient, and its curvature as the average information (Gilmour, Thompson and Cullis 1995)."""
-        process, outputs = self.process, self.weights.shape[1]
-        lower = lapack.dpotri(self._factor, lower=1)[0]
-        inverse = np.add(lower, lower.T, order="C")
-        inverse.flat[:: len(inverse) + 1] /= 2
+        process, inverse, outputs = self.process, self.inverse, self.weights.shape[1]
         decline = self._decline * self.variances[SIGNAL]
         decline.ravel()[process.same_group] *= 1 + self.variances[GROUP_SIGNAL] / self.variances[SIGNAL]
         gradient = self._gradient(outputs * inverse - self.weights @ self.weights.T, decline)
@@ -159,6 +167,25 @@ def climb(process: Process, start: np.ndarray, steps: int) -> Evidence:
         if not gain > _SETTLED:
             break
     return best
+
+
+def climb_past_outliers(process: Process, start: np.ndarray, steps: int) -> Evidence:
+    """A row that the others cannot account for, such as a slip of the pen, gets as much noise as it takes."""
+    evidence = climb(process, start, steps)
+    for _ in range(_OUTLIER_ROUNDS):
+        # Leave-one-out errors: Rasmussen and Williams (2006), eq. 5.12.
+        precision = np.diag(evidence.inverse)
+        errors = evidence.weights[:, 0] / precision
+        surprise = np.abs(errors) * np.sqrt(precision)
+        # An outlier makes its neighbours look wrong too, though less so.
+        outliers = surprise > max(_OUTLYING, 0.7 * surprise.max())
+        if not outliers.any():
+            break
+        process = replace(process, excess_noise=process.excess_noise + outliers * errors**2)
+        if np.square(surprise[outliers]).sum() < _DISTORTING * len(errors):
+            return Evidence(process, evidence.hyper)
+        evidence = climb(process, evidence.hyper, steps)
+    return evidence
 
 
 def _matern(points: np.ndarray, kind: KernelKind) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,7 @@ from plystack.learners.evidence import (
     Evidence,
     Process,
     climb,
+    climb_past_outliers,
 )
 from plystack.learners.learner import Fitted, Job, Learner
 from plystack.learners.warps import Warps
@@ -60,7 +61,7 @@ def _fit(job: Job) -> Fitted:
         hyper[ours], steps = job.hint[1, theirs], params.fold_steps
 
     if len(targets) <= min(params.search_rows, params.centres):
-        evidence = climb(process, hyper, steps)
+        evidence = (climb_past_outliers if job.rows.task == "regression" else climb)(process, hyper, steps)
         hyper, terms = evidence.hyper, _exact(evidence)
     else:
         hyper = climb(_sample(process, params.search_rows, rng), hyper, steps).hyper
