@@ -31,6 +31,7 @@ def test_yaml_does_not_reinterpret_names_labels_or_ranges(goals_in):
         ("bound: {Age: 28}", "is not a range"),
         ("bound: {Age: '9:1'}", "is above the high end"),
         ("hit: {Strength: '4,5'}", "a point as its decimal mark"),
+        ("step: {Age: 1e-320}", "of a size from"),
         ("count: 1000", "from 1 to 100"),
         ("- maximize", "must hold keys"),
         (b"fix: {\xb5: 1}", "UTF-8"),

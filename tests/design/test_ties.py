@@ -34,7 +34,15 @@ def test_totals_ratios_and_doses_stay_tied(blends):
     with pytest.raises(ValueError, match=r"(?s)A \+ B \+ C = 100 ± 0.1 \(as in the tested rows\).*--untie"):
         plystack.suggest(model, maximize="y", fix={"A": 60, "B": 45})
     free = plystack.suggest(model, maximize="y", keep_ties=False, count=1)
-    assert free[["A", "B", "C"]].sum(axis=1)[0] > 101
+    assert abs(free[["A", "B", "C"]].sum(axis=1)[0] - 100) > 1
+
+
+def test_an_input_that_a_label_never_has_stays_empty(blends):
+    table = blends[["A", "Fibre"]].assign(Length=blends["Dose"].replace(0, np.nan))
+    model = plystack.StackRegressor(model="tiny").fit(table, table["A"])
+    for fibre, empty in [("none", True), ("steel", False)]:
+        found = plystack.suggest(model, maximize="y", fix={"Fibre": fibre}, count=2)
+        assert (found["Length"].isna() == empty).all()
 
 
 def test_a_few_typing_slips_do_not_hide_a_total(blends):

@@ -110,7 +110,7 @@ def _listed(
     predictor: Predictor, position: int, choices: Sequence[float], limits: tuple[float, float, str], extrapolate: bool
 ) -> Axis:
     name, (low, high, asked) = predictor.schema.names[position], limits
-    listed = f"{name} = " + " or ".join(f"{value:g}" for value in choices)
+    listed = f"{name} = " + " or ".join("empty" if np.isnan(value) else f"{value:g}" for value in choices)
     kept = [value for value in choices if not (value < low or value > high)]
     if not kept:
         raise PlystackError(f"No recipe can meet both {listed} and {asked}.")

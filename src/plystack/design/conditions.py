@@ -2,11 +2,12 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, isfinite
 
 import numpy as np
 
+from plystack.design.goals import number
 from plystack.design.quantities import Quantities, Quantity
 from plystack.errors import PlystackError
 from plystack.tables.expression import calculated, check_arithmetic, syntax_tree
@@ -28,6 +29,11 @@ class Condition:
     def narrow(self) -> bool:
         """Whether chance would hardly ever meet it, as with an equation."""
         return self.high - self.low <= _NARROW * self.scale
+
+    @property
+    def centred(self) -> "Condition":
+        middle = (self.low + self.high) / 2
+        return replace(self, low=middle, high=middle)
 
     @property
     def tolerance(self) -> float:
@@ -70,9 +76,9 @@ def required(text: str, quantities: Quantities) -> Iterator[Condition]:
             left, right, at_least = right, left, not at_least
         if _uses_columns(right):
             left, right = ast.BinOp(left, ast.Sub(), right), ast.Constant(0)
-        limit = float(calculated(right, {}))
-        if not (_uses_columns(left) and isfinite(limit)):
-            raise PlystackError(f'require "{text}" must compare columns with each other or with a finite number.')
+        if not _uses_columns(left):
+            raise PlystackError(f'require "{text}" must compare columns with each other or with a number.')
+        limit = number(float(calculated(right, {})), f'require "{text}"')
         ends = (limit, limit) if isinstance(sign, ast.Eq) else (limit, inf) if at_least else (-inf, limit)
         yield within(quantities.of_tree(ast.unparse(left), left), *ends)
 

@@ -14,6 +14,7 @@ from plystack.tables.names import label_text
 MOST_ENTRIES = 200
 MOST_ROWS = 100
 _LONGEST_TEXT = 1000
+_LARGEST = 1e50  # so that products and quotients of such numbers stay finite
 _SWITCHES = {"true": True, "yes": True, "false": False, "no": False}
 
 Prices = dict[str, float | dict[str, float]]  # for each unit of an input, or for each label of a category
@@ -61,6 +62,8 @@ def number(value: Any, place: str) -> float:
         read = nan
     if not isfinite(read):
         raise _refusal(value, place, "a number, with a point as its decimal mark")
+    if read and not 1 / _LARGEST <= abs(read) <= _LARGEST:
+        raise _refusal(value, place, f"0 or of a size from {1 / _LARGEST:g} to {_LARGEST:g}")
     return read
 
 

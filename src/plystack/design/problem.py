@@ -13,7 +13,7 @@ from plystack.design.goals import Goals, number
 from plystack.design.quantities import Quantities, Quantity, Values, label_code, named, output_names
 from plystack.design.reading import Reading
 from plystack.design.space import Space
-from plystack.design.ties import find_ties
+from plystack.design.ties import find_blanks, find_ties
 from plystack.errors import PlystackError, quoted
 from plystack.model.predictor import Predictor
 
@@ -92,19 +92,15 @@ class Problem:
         # An input that is left empty ties nothing.
         empty = {at for at, values in self.choices.items() if any(map(isnan, values))}
         scales = _Scales(self.predictor)
-        return [replace(tie, scale=scales.of(tie.quantity)) for tie in found if not tie.quantity.inputs & empty]
+        ties = [replace(tie, scale=scales.of(tie.quantity)) for tie in found if not tie.quantity.inputs & empty]
+        # A total that the tested rows miss only by their rounding is met exactly, unless its parts are given.
+        given = {*self.choices, *self.steps, *(one.quantity.position for one in self.conditions if one.narrow)}
+        return [tie.centred if self._is_total(tie) and len(tie.quantity.inputs - given) > 1 else tie for tie in ties]
 
     def space(self, ties: Sequence[Condition]) -> Space:
         schema = self.predictor.schema
         links = (*(one for one in self.conditions if one.quantity.position is None), *ties)
-        whole_rows = named(schema.names, _shuffled(self.predictor.domain.tested).round())
-        awkward = {
-            at
-            for link in links
-            if link.narrow
-            and (np.nan_to_num(link.quantity(whole_rows) - (link.low + link.high) / 2).round(6) % 1).any()
-            for at in link.quantity.inputs
-        }
+        awkward = {at for link in links if link.narrow and not self._is_total(link) for at in link.quantity.inputs}
         axes = [
             axis_for(
                 self.predictor,
@@ -117,7 +113,15 @@ class Problem:
             )
             for at in range(len(schema.inputs))
         ]
-        return Space(self.predictor, tuple(axes), links)
+        needed = [*(one.quantity for one in (*self.checks(), *ties)), *self.watched]
+        blanks = find_blanks(schema, self.predictor.domain.tested) if self.goals.keep_ties else ()
+        unneeded = (blank for blank in blanks if not any(blank.number in quantity.inputs for quantity in needed))
+        return Space(self.predictor, tuple(axes), links, tuple(unneeded))
+
+    def _is_total(self, link: Condition) -> bool:
+        """Whether it is an equation that whole numbers solve with ease."""
+        whole_rows = named(self.predictor.schema.names, _shuffled(self.predictor.domain.tested).round())
+        return link.narrow and not (np.nan_to_num(link.quantity(whole_rows) - link.centred.low).round(6) % 1).any()
 
     def _choice_checks(self) -> Iterator[Condition]:
         for position, allowed in self.choices.items():

@@ -1,6 +1,6 @@
 """From genes between 0 and 1 to recipes that obey the constraints on their inputs, a whole population at once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from plystack.design.axes import Axis
 from plystack.design.conditions import Condition
 from plystack.design.quantities import named
+from plystack.design.ties import Blank
 from plystack.model.predictor import Predictor
 
 _NEWTON_STEPS = 12
@@ -22,6 +23,7 @@ class Space:
     predictor: Predictor
     axes: tuple[Axis, ...]
     links: tuple[Condition, ...]  # on several inputs together
+    blanks: tuple[Blank, ...]
 
     @cached_property
     def free(self) -> list[int]:
@@ -51,6 +53,8 @@ class Space:
             rounded = self._projected(rounded, movable)
             harmless = self.axes[at].firm or self._misfit(rounded) <= self._misfit(matrix)
             matrix = np.where(np.reshape(harmless, (-1, 1)), rounded, matrix)
+        for category, codes, number in self.blanks:
+            matrix[np.isin(matrix[:, category], codes), number] = np.nan
         return matrix
 
     def _possible(self, matrix: np.ndarray) -> np.ndarray:
@@ -85,11 +89,10 @@ class Space:
         return np.column_stack([link.quantity(values) for link in self.links])
 
     def _misfit(self, matrix: np.ndarray) -> np.ndarray:
-        """The links' breach, with a narrow range taken for its middle: a total of 100 ± 0.1 should come out as 100."""
+        """The links' breach, with a narrow range taken for its middle."""
         total = np.zeros(len(matrix))
         for link, values in zip(self.links, self._values(matrix).T, strict=True):
-            middle = (link.low + link.high) / 2
-            total += (replace(link, low=middle, high=middle) if link.narrow else link).breach(values, values)
+            total += (link.centred if link.narrow else link).breach(values, values)
         return total
 
     def _projected(self, matrix: np.ndarray, movable: list[int]) -> np.ndarray:

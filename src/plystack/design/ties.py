@@ -5,6 +5,7 @@ The model has never seen one broken, and a recipe that breaks one is mostly no m
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,14 @@ _SPARE_ROWS = 8  # with fewer rows beyond its terms, a relation could be chance
 _CHANCE = 1e-4
 
 Terms = dict[int, float]  # an input's position -> its coefficient
+
+
+class Blank(NamedTuple):
+    """Where the category has one of these codes, the number is left empty."""
+
+    category: int
+    codes: list[int]
+    number: int
 
 
 def find_ties(schema: Schema, tested: np.ndarray) -> list[Condition]:
@@ -162,6 +171,18 @@ def _by_labels(schema: Schema, tested: np.ndarray, numbers: list[int]) -> Iterat
             table[table != 0] = np.nan
         if not np.isnan(table).all():
             yield _label_tie(schema, category, number, table)
+
+
+def find_blanks(schema: Schema, tested: np.ndarray) -> Iterator[Blank]:
+    """A number that some labels never come with, such as the second side of a round column."""
+    for category, number in product(range(len(schema.inputs)), repeat=2):
+        column, amount = schema.inputs[category], schema.inputs[number]
+        if column.categories and amount.categories is None and amount.has_gaps:
+            empty = np.isnan(tested[:, number])
+            own = [empty[tested[:, category] == code] for code in range(len(column.categories))]
+            codes = [code for code, gaps in enumerate(own) if gaps.all() and empty.mean() ** len(gaps) < _CHANCE]
+            if codes:
+                yield Blank(category, codes, number)
 
 
 def _label_tie(schema: Schema, category: int, number: int, table: np.ndarray) -> Condition:
