@@ -158,6 +158,13 @@ def test_a_class_probability_is_a_goal(mixes):
         plystack.suggest(model, maximize="Passes")
 
 
+def test_an_input_and_a_target_of_one_name_stay_apart():
+    places = pd.DataFrame(np.random.default_rng(0).random((40, 2)), columns=["x", "y"])
+    model = plystack.StackRegressor(model="tiny").fit(places, (places["x"] - places["y"]).to_numpy())
+    best = plystack.suggest(model, maximize="y predicted", bound={"y": "0.5:"}, count=1).iloc[0]
+    assert best["x"] > 0.9 and 0.5 <= best["y"] < 0.55
+
+
 def test_a_log_target_is_limited_in_its_own_units(model_of, mixes):
     found = plystack.suggest(model_of(mixes(), log_target=True), CHEAPEST, count=1)
     assert 45 <= found["Strength lower"][0] < 48

@@ -39,7 +39,7 @@ def test_totals_ratios_and_doses_stay_tied(blends):
 
 def test_an_input_that_a_label_never_has_stays_empty(blends):
     table = blends[["A", "Fibre"]].assign(Length=blends["Dose"].replace(0, np.nan))
-    model = plystack.StackRegressor(model="tiny").fit(table, table["A"])
+    model = plystack.StackRegressor(model="tiny").fit(table, table["A"].to_numpy())
     for fibre, empty in [("none", True), ("steel", False)]:
         found = plystack.suggest(model, maximize="y", fix={"Fibre": fibre}, count=2)
         assert (found["Length"].isna() == empty).all()

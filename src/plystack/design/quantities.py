@@ -42,7 +42,9 @@ def named(names: Iterable[str], matrix: np.ndarray) -> Values:
 def output_names(predictor: Predictor) -> list[str]:
     """A name for each column of `predictor.evaluate`, as in the prediction columns."""
     schema = predictor.schema
-    return [f"{schema.targets[0]} probability {label}" for label in schema.classes] or list(predictor.reported)
+    # An estimator calls an unnamed target "y", and so may an input be called.
+    numbers = [f"{name} predicted" if name in schema.names else name for name in predictor.reported]
+    return [f"{schema.targets[0]} probability {label}" for label in schema.classes] or numbers
 
 
 def label_code(column: Input, label: str) -> float:
