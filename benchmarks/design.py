@@ -1,7 +1,7 @@
 """Suggestions against the truth: the physics of short fibres, a front on real concrete, and replayed campaigns.
 
 The fibres part trains `study=sfrpc`, which takes two minutes more where the current folder has no solved cells yet.
-The replay takes about three minutes. With --peer-python it also replays BayBE, for which allow half an hour.
+With --peer-python the replay is also run on BayBE, for which allow six minutes more.
 """
 
 import argparse

@@ -81,7 +81,7 @@ class _Finder:
         return self._tie(self._sum({own: 1.0} | {others[at]: -slope for at, slope in slopes}), rows)
 
     def ratios(self, columns: list[int]) -> Iterator[tuple[int, Condition]]:
-        if len(self.rows) < 2 * _RATIO_TERMS + _SPARE_ROWS:
+        if len(columns) < 2 or len(self.rows) < 2 * _RATIO_TERMS + _SPARE_ROWS:
             return
         found = [(ratio, own) for own in columns for ratio in self._ratios_for(own, columns)]
         covered: set[int] = set()
