@@ -82,7 +82,7 @@ export function suggest(bench) {
     list.append(line.node);
   };
   add("Maximise");
-  const held = inputs.map(({ name }) => el("input", { type: "checkbox", value: name }));
+  const held = inputs.map(({ name }) => el("input", { type: "checkbox", value: name, "aria-label": `Keep ${name}` }));
   const tests = el("textarea", { rows: 2, "aria-label": "Further constraints", spellcheck: "false" });
   const result = el("div", { "aria-live": "polite" });
   const buttons = [
