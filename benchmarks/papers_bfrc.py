@@ -54,7 +54,7 @@ def _members(result: Result) -> str:
         test = tested[name]["DIF"]
         ours = trained[name]["DIF"]["r2"], *(test[key] for key in ("r2", "mae", "mse", "rmse"))
         tail = f"{test['within_5_percent']:.0%}", f"{new[name]['DIF']['r2']:.3f}"
-        rows.append([name, "{:.3f} / {:.3f}".format(*paper), *(f"{value:.3f}" for value in ours), *tail])
+        rows.append([name, "{:.4f} / {:.4f}".format(*paper), *(f"{value:.3f}" for value in ours), *tail])
     scores = ["Train R²", "Test R²", "MAE", "MSE", "RMSE", "Within ±5%", "R², new mixes"]
     return markdown(["Synthetic table", "Paper's R² on its own rows, train / test", *scores], rows)
 

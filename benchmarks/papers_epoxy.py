@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from papers_runs import Runs, Section, markdown
 
 from plystack.report.skill import ClassSkill
-from plystack.training.result import Result
+from plystack.training.result import Assessment, Result
 from plystack.validation.metrics import ClassCounts, confusion_matrix
 from plystack.workflows.progress import say
 
@@ -30,14 +30,21 @@ PAPERS_ROWS = "study=epoxy-interpolated"
 
 
 def classifiers(runs: Runs) -> Iterator[Section]:
-    honest = runs.train("epoxy-new-temperature", "epoxy", "study=epoxy")
+    words = "study=epoxy", "model.augment_options.rows_per_class=4014"
+    preset = runs.train("epoxy-presets", "epoxy", *words)
     grid = runs.train("epoxy-grid", "epoxy-interpolated", PAPERS_ROWS, "tuner=grid", "tuner.budget=null")
-    tested = grid.assessment.member_scores | {"stack": grid.assessment.scores}
     rows = [
-        [name, f"{PAPER[name]:.4f}" if name in PAPER else "", *_scores(tested[name]), _accuracy(honest, name)]
-        for name in (*PAPER, "stack")
+        [
+            name,
+            _accuracy(preset, name),
+            _score(preset.random_split, name, "accuracy"),
+            f"{PAPER[name]:.4f}" if name in PAPER else "",
+            *(_score(split, name, "lowest_recall") for split in (preset.random_split, grid.assessment)),
+        ]
+        for name in ("stack", *PAPER)
     ]
-    header = ["Model", "Lowest recall, paper", "Lowest recall", "Accuracy", "Accuracy at a new temperature (90% CI)"]
+    header = ["Model", "**Accuracy at a new temperature** (90% CI)", "Accuracy, random split"]
+    header += ["Lowest recall: paper", "Ours", "Ours after grid search"]
     yield Section("epoxy", markdown(header, rows))
 
     words = PAPERS_ROWS, "model=epoxy-mlp", "tuner=hyperband", "tuner.budget=12"
@@ -50,8 +57,8 @@ def classifiers(runs: Runs) -> Iterator[Section]:
         yield Section("epoxy-network", _per_class(network))
 
 
-def _scores(scores: dict[str, dict[str, float]]) -> list[str]:
-    return [f"{scores['Filler'][key]:.4f}" for key in ("lowest_recall", "accuracy")]
+def _score(split: Assessment, name: str, metric: str) -> str:
+    return f"{split.member_scores.get(name, split.scores)['Filler'][metric]:.4f}"
 
 
 def _accuracy(result: Result, name: str) -> str:

@@ -11,6 +11,7 @@ from plystack.results.drafts import drafted, put_in_place
 from plystack.results.folder import ResultFolder
 from plystack.results.storage import load_result
 from plystack.training.result import Result
+from plystack.workflows.engine import engine
 from plystack.workflows.progress import say
 from plystack.workflows.publish import publish
 from plystack.workflows.report import write_report
@@ -45,7 +46,8 @@ class Runs:
                     settings, data=replace(settings.data, path=f"{self.data}/{table}.csv", targets=("y",))
                 )
             with drafted(folder) as draft:
-                train_into(draft, source_table(settings, project), settings, project)
+                with engine(settings.engine):
+                    train_into(draft, source_table(settings, project), settings, project)
                 if report:
                     write_report(draft, settings.engine.workers)
                 put_in_place(draft, folder)

@@ -42,6 +42,17 @@ CONTRASTS = (0, 20, 50, 150, np.inf)
 
 def stack(runs: Runs) -> Iterator[Section]:
     result = runs.train("sfrpc-stack", "sfrpc", "study=sfrpc", "model=sfrpc", "evaluation=holdout", report=False)
+    yield Section("sfrpc-stack", _members(result))
+    rows = [
+        [name, f"{paper:.5f}", f"{own['r2']:.4f}", f"{own['mse']:.3g}", f"{own['mape']:.1%}", f"{other['r2']:.4f}"]
+        for name, paper in zip(COMPONENTS, PAPER_COMPONENTS, strict=True)
+        for own, other in [(result.random_split.scores[name], result.assessment.scores[name])]
+    ]
+    header = ["Component", "Paper's R²", "By row: R²", "MSE, GPa²", "MAPE", "By material: R²"]
+    yield Section("sfrpc-components", markdown(header, rows))
+
+
+def _members(result: Result) -> str:
     by_row, by_material = result.random_split, result.assessment
     trained = by_row.member_training_scores | {"stack": by_row.training_scores}
     tested, new = (one.member_scores | {"stack": one.scores} for one in (by_row, by_material))
@@ -58,14 +69,7 @@ def stack(runs: Runs) -> Iterator[Section]:
         for name in (*PAPER, "mori_tanaka")
     ]
     header = ["Model", "Paper's R², train / test", "By row: R², train / test", "MSE, GPa²", "Frobenius"]
-    yield Section("sfrpc-stack", markdown([*header, "By material: R²", "Frobenius"], rows))
-    rows = [
-        [name, f"{paper:.4f}", f"{own['r2']:.4f}", f"{own['mse']:.3g}", f"{own['mape']:.1%}", f"{other['r2']:.4f}"]
-        for name, paper in zip(COMPONENTS, PAPER_COMPONENTS, strict=True)
-        for own, other in [(by_row.scores[name], by_material.scores[name])]
-    ]
-    header = ["Component", "Paper's R²", "By row: R²", "MSE, GPa²", "MAPE", "By material: R²"]
-    yield Section("sfrpc-components", markdown(header, rows))
+    return markdown([*header, "By material: R²", "Frobenius"], rows)
 
 
 def _mean(scores: Scores, metric: str) -> float:

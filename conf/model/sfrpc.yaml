@@ -16,9 +16,9 @@ members:
       n_estimators: {kind: categorical, values: [100, 200, 400]}
       learning_rate: {kind: categorical, values: [0.08, 0.15]}
       max_depth: {kind: categorical, values: [4, 6, 8]}
-  lightgbm:
+  lightgbm:  # Table 1 leaves subsample_freq at LightGBM's 0, under which its subsample does nothing
     inherit: false
-    params: {n_estimators: 360, learning_rate: 0.22, max_depth: -1, min_child_weight: 3, colsample_bytree: 1, subsample: 0.7, min_split_gain: 0, num_leaves: 31}
+    params: {n_estimators: 360, learning_rate: 0.22, max_depth: -1, min_child_weight: 3, colsample_bytree: 1, subsample: 0.7, subsample_freq: 0, min_split_gain: 0, num_leaves: 31}
     space:
       n_estimators: {kind: categorical, values: [180, 360, 720]}
       learning_rate: {kind: categorical, values: [0.1, 0.22]}
