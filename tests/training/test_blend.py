@@ -33,6 +33,14 @@ def test_one_lucky_group_does_not_decide():
     assert 0.25 < weights_for(errors, truth, groups)[0] < 0.75
 
 
+def test_a_wrong_row_does_not_favour_the_member_that_erred_its_way():
+    random = np.random.default_rng(0)
+    truth = random.normal(size=100)
+    columns = truth[:, None] + random.normal(size=(100, 2)) * [0.02, 0.2]
+    truth[0], columns[0] = 50, [0, 0.4]
+    assert weights_for(columns, truth)[0] > 0.9
+
+
 def test_a_member_without_error_takes_all():
     truth = np.arange(20.0)
     np.testing.assert_allclose(weights_for(np.column_stack([truth, truth + 1]), truth), [1, 0])

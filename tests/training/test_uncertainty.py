@@ -41,6 +41,15 @@ def test_the_level_holds_over_rows_and_over_groups(large_groups_err):
     assert 0.9 <= min(covered.mean(), covered.groupby(groups).mean().mean()) < 0.93
 
 
+def test_an_undefined_output_gets_no_interval_and_spoils_no_other():
+    errors = np.random.default_rng(0).normal(size=(50, 2))
+    errors[0, 0], errors[:, 1] = np.inf, np.nan
+    intervals = fit_intervals(errors, np.ones((50, 2, 1)), np.arange(50), np.full(2, -np.inf))
+    upper = intervals.bounds(np.zeros((1, 2)), np.ones((1, 2, 1)), None)[1][0]
+    assert 1 < upper[0] < 2.5
+    assert np.isnan(upper[1])
+
+
 def test_few_ordinary_rows_are_flagged(model):
     assert model.predictor_.predict_table(mixes(1000, 1)[0])["in domain"].mean() > 0.95
 

@@ -33,12 +33,16 @@ def fit_blend(columns: np.ndarray, outputs: np.ndarray, rows: Rows, seed: int) -
 
 
 def _levelled_errors(predictions: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """A positive quantity's errors grow with it. Tempering that keeps its few largest rows from deciding alone."""
+    """Errors on a scale where a few rows cannot decide the weights alone."""
     errors = predictions - truth[:, None]
-    if truth.min() < 0 or not truth.any():
-        return errors
-    size = np.maximum(np.median(predictions, axis=1, keepdims=True), 0) / truth.mean()
-    return errors / (size + 0.1) ** 0.25
+    if truth.min() >= 0 and truth.any():
+        # A positive quantity's errors grow with it.
+        errors /= (np.maximum(np.median(predictions, axis=1, keepdims=True), 0) / truth.mean() + 0.1) ** 0.25
+    # A row that every member misses by far is likely wrong itself, and would favour whichever erred its way.
+    least = np.abs(errors).min(axis=1)
+    limit = 3 * np.quantile(np.abs(errors), 0.9, axis=0).min()
+    errors[least > limit] *= (limit / least[least > limit, None]) ** 2
+    return errors
 
 
 def _least_squares(errors: np.ndarray, emphasis: np.ndarray, pull: float) -> np.ndarray:

@@ -10,9 +10,10 @@ def fit_intervals(residuals: np.ndarray, causes: np.ndarray, groups: np.ndarray,
     """`residuals` are rows x outputs, NaN where not measured; `causes` are their `doubts`."""
     weights, quantiles, counts = [], [], []
     for output in range(residuals.shape[1]):
-        known = ~np.isnan(residuals[:, output])
+        # A derived output can be undefined for a prediction, or for all of them.
+        known = np.isfinite(residuals[:, output]) & np.isfinite(causes[:, output]).all(axis=1)
         sizes, own = np.abs(residuals[known, output]), causes[known, output]
-        weights.append(_variance_weights(sizes, own))
+        weights.append(_variance_weights(sizes, own) if known.any() else np.ones(own.shape[1]))
         quantiles.append(_conformal_quantiles(sizes / np.sqrt(own @ weights[-1]), groups[known]))
         counts.append(len(np.unique(groups[known])))
     return Intervals(np.array(weights), np.column_stack(quantiles), floor, min(counts))
