@@ -151,7 +151,7 @@ def print_uncertainty(runs: list[Run], python: str | None) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder that holds bench/")
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds bench/")
     parser.add_argument("--effort", choices=["quick", "default", "thorough"], default="default")
     parser.add_argument("--tables", nargs="+", help="only these")
     parser.add_argument("--peer-python", help="the Python of an environment that has the peers")

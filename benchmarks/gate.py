@@ -43,7 +43,7 @@ def show(case: str, pairs: list[tuple[Contender, Contender | None]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--data", type=Path, required=True)
     table = read(parser.parse_args().data / "files/uci-concrete/Concrete_Data.xls", ReadSettings()).frame
     target, seeds = table.columns[-1], range(5)
     champion, *reruns = (version(table, seed=seed) for seed in range(DRAWS + 1))

@@ -179,7 +179,7 @@ def from_cold(folder: Path, inputs: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--data", type=Path, required=True)
     table = pd.read_csv(parser.parse_args().data / "bench" / "uci-concrete.csv").drop(columns=["group", "fold"])
     inputs = table.drop(columns="y").astype(float)
     settings = compose(OVERRIDES)

@@ -61,13 +61,15 @@ class Dimension:
     """One searched parameter."""
 
     kind: Literal["integer", "float", "log", "categorical"]
-    low: float = 0
-    high: float = 0
+    low: float = 0.0
+    high: float = 0.0
     values: tuple[Any, ...] = ()  # a categorical's choices; for a range, the points that grid search tries
 
     def __post_init__(self) -> None:
         if self.kind == "categorical" and not self.values:
             raise ValueError("a categorical needs `values`")
+        if self.kind != "categorical" and self.low == self.high == 0:
+            raise ValueError("a range needs `low` and `high`")
         if self.low > self.high:
             raise ValueError(f"low ({self.low:g}) is above high ({self.high:g})")
         if self.kind == "log" and self.low <= 0:
