@@ -2,12 +2,17 @@
 
 import operator
 import os
+import signal
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from plystack.errors import PlystackError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,13 +28,34 @@ packing: ContextVar[Callable[..., Callable[[], Any]]] = ContextVar("packing", de
 
 def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
     """`work(item)` for each item, in order. -1 workers means one for each core."""
-    if workers == 1 or len(items) < 2:
-        return map(work, items)
+    return map(work, items) if workers == 1 or len(items) < 2 else _on_workers(work, items, workers)
+
+
+def _on_workers(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
+    from concurrent.futures.process import BrokenProcessPool
+
     from joblib import Parallel, delayed
 
     pack = packing.get()
-    calls = [delayed(operator.call)(pack(work, item)) for item in items]
-    return Parallel(workers, return_as="generator", batch_size=1)(calls)
+    pool = Parallel(workers, return_as="generator", batch_size=1, initializer=_end_with, initargs=(os.getpid(),))
+    try:
+        yield from pool([delayed(operator.call)(pack(work, item)) for item in items])
+    except BrokenProcessPool as error:
+        raise PlystackError(
+            "A worker process died, perhaps for lack of memory. Run it again, with engine.workers=1 if that recurs."
+        ) from error
+
+
+def _end_with(parent: int) -> None:
+    """Otherwise the workers of a killed run would go on for minutes. Ctrl-C is the parent's to answer."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def worker_count(workers: int) -> int:

@@ -4,8 +4,9 @@ import resource
 import signal
 import sqlite3
 from contextlib import closing
-from subprocess import DEVNULL
+from subprocess import DEVNULL, PIPE
 
+import psutil
 import pytest
 
 from plystack.results.storage import ARCHIVE
@@ -79,6 +80,20 @@ def test_a_run_stopped_at_each_stage_resumes_to_the_unbroken_result(project, pro
     assert ARCHIVE.digest(folder / "results/tests/run") == ARCHIVE.digest(unbroken / "results/tests/run")
     assert not rows(folder, "select 1 from runs where status = 'RUNNING'")
     assert not list(folder.glob("results/.*draft*"))
+
+
+@pytest.mark.parametrize("victim", ["parent", "worker"])
+def test_when_one_process_is_killed_the_others_end(project, processes, victim):
+    folder = project()
+    process = processes.start(*TRAIN, "engine.workers=2", cwd=folder, stdout=DEVNULL, stderr=PIPE, text=True)
+    processes.wait_until(lambda: fits(folder), process)
+    workers = [child for child in psutil.Process(process.pid).children() if "LokyProcess" in " ".join(child.cmdline())]
+    (process if victim == "parent" else workers[0]).kill()
+    said = process.communicate(timeout=60)[1]  # returns once no process holds the pipe
+    assert len(workers) == 2
+    assert victim == "parent" or (
+        process.returncode == 2 and "A worker process died" in said and "Traceback" not in said
+    )
 
 
 def test_a_disk_that_takes_no_more_gives_one_message_and_no_result(project, processes):

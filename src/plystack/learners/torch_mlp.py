@@ -17,7 +17,7 @@ try:
     import torch
 except ModuleNotFoundError:
     raise PlystackError(
-        'The learner "torch_mlp" needs PyTorch. Install it with `pip install "plystack[torch]"`, or use "mlp".'
+        'The learner "torch_mlp" needs PyTorch. Install it with `pip install torch`, or use "mlp".'
     ) from None
 
 _LEAST_RATE = 1e-6

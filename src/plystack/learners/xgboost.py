@@ -12,6 +12,11 @@ from plystack.learners.freezing import from_treelite
 from plystack.learners.learner import Fitted, Job, Learner
 
 
+class _Booster(xgboost.Booster):
+    def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
+        """Our features have no names, and comparing them in every round takes a fifth of a small table's fit."""
+
+
 def _fit(job: Job) -> Fitted:
     data = encode(job, keep_gaps=True)
     params = {"nthread": 1, "seed": job.seed, "verbosity": 0, "max_bin": 256, **job.params}
@@ -26,7 +31,7 @@ def _fit(job: Job) -> Fitted:
         ("xgboost", job.encoding, params["max_bin"]),
         lambda: xgboost.QuantileDMatrix(data.matrix, data.flat_target, max_bin=params["max_bin"], nthread=1),
     )
-    booster = xgboost.Booster(params, [binned])
+    booster = _Booster(params, [binned])
 
     def grow(count: int) -> None:
         for iteration in range(booster.num_boosted_rounds(), count):

@@ -18,7 +18,7 @@ from plystack.tracking import pyfunc
 from plystack.tracking.registry import BUNDLE
 
 _LOADER = "plystack_loader"
-_REQUIRED = ("mlflow", "numpy", "pandas", "scipy", "numba", "treelite", "orjson", "joblib", "threadpoolctl")
+_REQUIRED = ("mlflow", "numpy", "pandas", "scipy", "numba", "orjson", "joblib", "threadpoolctl")
 _OUTPUT_TYPES = {"f": DataType.double, "b": DataType.boolean}
 
 

@@ -1,5 +1,7 @@
 """The table that settings name."""
 
+import logging
+
 import pandas as pd
 
 from plystack.datasets.catalog import generate
@@ -22,4 +24,10 @@ def generated(settings: Settings, project: Project) -> pd.DataFrame:
     data = settings.data
     if data.generator is None:
         raise PlystackError("There is no table to train on. Name a file, or a study such as study=epoxy.")
-    return generate(data.generator, data.options, project.scratch("cells"), settings.engine.workers)
+    log, handler = logging.getLogger("plystack.datasets"), logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        return generate(data.generator, data.options, project.scratch("cells"), settings.engine.workers)
+    finally:
+        log.removeHandler(handler)
