@@ -1,0 +1,81 @@
+"""Writes small result folders, of synthetic tables, into the folder named after today's bundle format.
+
+Run it once for each new format. Between them they hold every frozen form. Old folders are never written again.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from plystack.config.compose import compose, to_yaml
+from plystack.mechanics.averaging import oriented_stiffness
+from plystack.mechanics.material import Material
+from plystack.mechanics.mean_field import mori_tanaka
+from plystack.mechanics.orientation import orientation_tensor
+from plystack.mechanics.stiffness import COMPONENTS, to_components
+from plystack.model.bundle import ARCHIVE
+from plystack.results.folder import ResultFolder
+from plystack.results.storage import save_result
+from plystack.settings import DerivedInput
+from plystack.tables.audit import audit
+from plystack.tables.table import Table
+from plystack.training.context import Context
+from plystack.training.run import train
+
+random = np.random.default_rng(0)
+
+
+def write(name, table, overrides, **data):
+    settings = compose(["evaluation=holdout", "evaluation.random_split=false", *overrides])
+    settings = replace(settings, data=replace(settings.data, synthetic=True, **data))
+    predictor, result = train(name, audit(Table.of(table, name), settings.data), settings, Context())
+    folder = ResultFolder(Path(__file__).with_name(str(ARCHIVE.format)) / name)
+    folder.path.mkdir(parents=True)
+    save_result(folder, predictor, result, to_yaml(settings))
+    rows = result.dataset.inputs[:4]
+    rows.join(predictor.predict_table(rows, None if predictor.schema.classes else 0.8)).to_csv(
+        folder.path / "expected.csv", index=False
+    )
+    for view in folder.run.glob("*.csv"):
+        view.unlink()
+    (folder.run / "config.yaml").unlink()
+
+
+mixes = pd.DataFrame(random.uniform([200, 140], [500, 210], (24, 2)).round(), columns=["Cement", "Water"])
+mixes["Fibre"] = random.choice(["basalt", "steel"], len(mixes))
+strength = (20 * mixes["Cement"] / mixes["Water"] + random.normal(0, 2, len(mixes))).round(1)
+mixes.loc[1, "Water"] = np.nan
+few = ["model=tiny", "learner.lightgbm.params.n_estimators=5", "learner.gaussian_process.params.directions=1"]
+write(
+    "numbers",
+    mixes.assign(Strength=strength),
+    [*few, "learner=[lightgbm,gaussian_process,knn]", "model.meta=svm", "tuner=grid", "tuner.budget=2"],
+    targets=("Strength",),
+    derived=(DerivedInput("W/C", "Water / Cement"),),
+    log_target=True,
+)
+write(
+    "classes",
+    mixes.assign(Grade=np.where(strength > strength.median(), "high", "low")),
+    [*few, "learner=[ridge,svm]"],
+    targets=("Grade",),
+)
+
+low, high = [1, 0.3, 50, 0.2, 5, 0.05], [5, 0.4, 200, 0.3, 40, 0.3]
+materials = random.uniform(low, high, (12, 6)).round(3).repeat(2, axis=0)
+orientations = np.pad(random.dirichlet([4, 2, 1], len(materials))[:, :2], [(0, 0), (0, 3)])
+orientations[:, 2:] = random.uniform(-0.02, 0.02, (len(materials), 3))
+moduli = mori_tanaka(Material(*materials.T)) * (1 + 0.2 * materials[:, -1:])
+columns = ["Em", "num", "Ef", "nuf", "aspect", "VF", "a11", "a22", "a12", "a13", "a23", *COMPONENTS]
+values = np.hstack(
+    [materials, orientations, to_components(oriented_stiffness(moduli, orientation_tensor(orientations)))]
+)
+write(
+    "fibres",
+    pd.DataFrame(values, columns=columns),
+    ["model=sfrpc-surrogate"],
+    targets=COMPONENTS,
+    group=tuple(columns[:6]),
+)
