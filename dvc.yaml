@@ -1,4 +1,12 @@
 stages:
+  # It stands first because DVC then finishes one study before it starts the next.
+  # Always runs, so that a new, empty store is filled; what the store already holds is not sent again.
+  publish:
+    cmd: python pipelines/publish.py
+    always_changed: true
+    deps: [studies]
+    params: [studies]
+
   # Resolves conf/ and params.yaml into a file for each study, with digests of its table and of plystack's source.
   # The later stages depend on just the parts of that file that they use.
   compose:
@@ -52,10 +60,3 @@ stages:
         - resolved/${item}.yaml: [digest.explain]
       outs:
         - studies/${item}/report
-
-  # Always runs, so that a new, empty store is filled; what the store already holds is not sent again.
-  publish:
-    cmd: python pipelines/publish.py
-    always_changed: true
-    deps: [studies]
-    params: [studies]

@@ -1,5 +1,5 @@
 # Each names a file in conf/study.
-studies: [epoxy, bfrc, sfrpc]
+studies: [bfrc, epoxy, sfrpc]
 # Studies whose table is versioned, but not trained on.
 data_only: [epoxy-interpolated]
 

@@ -1,9 +1,9 @@
 """Times each feature through Python, the command line, DVC and HTTP, on synthetic tables of many shapes.
 
-    python benchmarks/scaling.py [--case NAME]... [--no-start-up]
+    python benchmarks/scaling.py [--part NAME]... [--case NAME]...
 
 Times are wall-clock seconds with the default settings. Memory is the peak of a command's processes together.
-All cases take about a quarter of an hour on two cores.
+All of it takes about ten minutes on two cores.
 """
 
 import argparse
@@ -136,20 +136,36 @@ def start_up(folder: Path) -> None:
         print(f"| `{command}` | {own:.3f} | `python -c '{floor}'` | {own / other:.1f} |")
 
 
+def two_workers(folder: Path) -> None:
+    seconds = []
+    for workers in (1, 2):
+        own = folder / str(workers)  # with a cache of its own
+        own.mkdir()
+        table(CASES["1,000 x 10"])[0].to_csv(own / "tests.csv", index=False)
+        tuned = ("tuner=genetic", "tuner.budget=12", f"engine.workers={workers}")
+        seconds.append(run("plystack", "train", "tests.csv", "--target", "y0", *tuned, cwd=own)[0])
+    one, two = seconds
+    print(f"\nA tuned run on 1,000 x 10 takes {one:.0f} s on one worker and {two:.0f} s on two: {one / two:.2f}x.")
+
+
+def shapes(folder: Path, names: list[str]) -> None:
+    print(f"| Rows x inputs | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
+    for name in names:
+        (folder / name).mkdir()
+        print(f"| {name} | {' | '.join(f'{one:.3g}' for one in measured(CASES[name], folder / name))} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--case", choices=CASES, action="append")
-    parser.add_argument("--no-start-up", action="store_true")
+    parser.add_argument("--part", choices=["shapes", "start-up", "workers"], action="append")
     args = parser.parse_args()
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     os.environ.pop("MLFLOW_TRACKING_URI", None)
-    print(f"| Rows x inputs | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
-    for name in args.case or CASES:
+    parts = {"shapes": lambda at: shapes(at, args.case or list(CASES)), "start-up": start_up, "workers": two_workers}
+    for part in args.part or parts:
         with tempfile.TemporaryDirectory() as folder:
-            print(f"| {name} | {' | '.join(f'{one:.3g}' for one in measured(CASES[name], Path(folder)))} |", flush=True)
-    if not args.no_start_up:
-        with tempfile.TemporaryDirectory() as folder:
-            start_up(Path(folder))
+            parts[part](Path(folder))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import math
 import platform
 import time
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 from plystack import __version__
 from plystack.model.predictor import Predictor
@@ -21,6 +21,7 @@ from plystack.training.roster import roster
 from plystack.tuning.cache import library_versions
 
 _CURVE_SHARES = (0.25, 0.5, 0.75)
+_LARGE_RUN_MODELS = 3  # a large table is held out, and its few models should not be in memory at once
 _SEARCH_SHARE = 0.8  # of a model's time; the rest is for fitting its members on all rows
 
 
@@ -81,20 +82,24 @@ def _protocols(dataset: Dataset, settings: Settings) -> dict[str, Protocol]:
 
 
 def _fit_all(protocols: dict[str, Protocol], settings: Settings, context: Context) -> list[Fit | FoldResult]:
-    """Workers take whole models where there are enough to keep them busy; otherwise they share each model's trials."""
+    """Workers take whole models while there are enough to keep them busy, and share the trials of those left over."""
     wanted: list[tuple[Protocol, int | None]] = [(protocols["grouped"], None)]
     wanted += [(protocol, fold) for protocol in protocols.values() for fold in range(protocol.folds.max() + 1)]
     workers = worker_count(context.workers)
-    by_model = workers > 1 and len(wanted) >= 0.75 * workers * math.ceil(len(wanted) / workers) and len(wanted) > 3
-    turns = math.ceil(len(wanted) / workers) if by_model else len(wanted)
+    left_over = len(wanted) % workers
+    if workers == 1 or len(wanted) <= _LARGE_RUN_MODELS:
+        left_over = len(wanted)
+    elif left_over > workers / 2:
+        left_over = 0
+    turns = left_over + math.ceil((len(wanted) - left_over) / workers)
     seconds = (settings.model.time_limit or math.inf) / turns
-    inner = Context(cache=context.cache) if by_model else context
-    models = [_Model(protocol, fold, inner, seconds) for protocol, fold in wanted]
+    shared = [_Model(protocol, fold, context, seconds) for protocol, fold in wanted[:left_over]]
+    whole = [_Model(protocol, fold, Context(cache=context.cache), seconds) for protocol, fold in wanted[left_over:]]
     done: list[Fit | FoldResult] = []
-    context.progress(0, len(models))
-    for model in parallel_map(_fit_one, models, context.workers if by_model else 1):
+    context.progress(0, len(wanted))
+    for model in chain(map(_fit_one, shared), parallel_map(_fit_one, whole, context.workers)):
         done.append(model)
-        context.progress(len(done), len(models))
+        context.progress(len(done), len(wanted))
     return done
 
 
