@@ -74,7 +74,7 @@ def test_the_torch_network_leaves_the_callers_random_state_alone():
 def test_without_torch_the_way_out_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.delitem(sys.modules, "plystack.learners.torch_mlp", raising=False)
-    with pytest.raises(PlystackError, match=r"plystack\[torch\]"):
+    with pytest.raises(PlystackError, match="pip install torch"):
         importlib.import_module("plystack.learners.torch_mlp")
 
 

@@ -115,10 +115,13 @@ def _apply_green(first: NDArray, second: NDArray, third: NDArray, directions: ND
 
 @kernel
 def _dot(first: NDArray, second: NDArray) -> float:
-    first, second, total = first.ravel(), second.ravel(), 0.0
-    for i in range(first.size):
-        total += np.float64(first[i]) * second[i]
-    return total
+    """Summed in lanes, which vectorises and still fixes the order."""
+    first, second, lanes = first.ravel(), second.ravel(), np.zeros(256)
+    for start in range(0, first.size, lanes.size):
+        left, right = first[start : start + lanes.size], second[start : start + lanes.size]
+        for i in range(left.size):
+            lanes[i] += np.float64(left[i]) * right[i]
+    return float(lanes.sum())
 
 
 @kernel

@@ -11,8 +11,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-kernel = njit(cache=True, fastmath=True, error_model="numpy")
-_inlined = njit(fastmath=True, error_model="numpy", inline="always")
+# No fastmath: under it, freshly compiled code and cached code round differently, and a seed would give two tables.
+kernel = njit(cache=True, error_model="numpy")
+_inlined = njit(error_model="numpy", inline="always")
 
 # Which Voigt components make up each row of the stress tensor.
 _TRACTIONS = ((0, 5, 4), (5, 1, 3), (4, 3, 2))

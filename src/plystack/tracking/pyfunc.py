@@ -36,6 +36,7 @@ class ServedStack:
 
 def _load_pyfunc(bundle: str) -> ServedStack:
     # An installed plystack reads older bundles, and must not be shadowed for the rest of the caller's script.
-    if find_spec("plystack") is None:
+    found = find_spec("plystack")
+    if found is None or found.origin is None:  # a mere folder of that name has no origin
         sys.path.append(str(Path(__file__).with_name(SHIPPED_CODE)))
     return ServedStack(Path(bundle))
