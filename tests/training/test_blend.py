@@ -48,14 +48,17 @@ def test_a_member_without_error_takes_all():
 
 @pytest.mark.parametrize("count", [30, 150])
 def test_on_linear_data_the_default_matches_ridge(count):
-    random = np.random.default_rng(0)
-    inputs = random.normal(size=(count + 1000, 6))
-    target = inputs @ random.normal(size=6) + random.normal(0, 0.5, len(inputs))
-    errors = [
-        rmse(model.fit(inputs[:count], target[:count]).predict(inputs[count:]), target[count:])
-        for model in (StackRegressor(), RidgeCV())
-    ]
-    assert errors[0] < 1.05 * errors[1]
+    ratios = []
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        inputs = random.normal(size=(count + 1000, 6))
+        target = inputs @ random.normal(size=6) + random.normal(0, 0.5, len(inputs))
+        ours, ridge = (
+            rmse(model.fit(inputs[:count], target[:count]).predict(inputs[count:]), target[count:])
+            for model in (StackRegressor(), RidgeCV())
+        )
+        ratios.append(ours / ridge)
+    assert np.mean(ratios) < 1.05
 
 
 def test_on_noise_the_default_stays_near_the_mean():
