@@ -97,7 +97,8 @@ def test_no_request_is_lost_through_a_promotion_a_rollback_and_an_outage(
     running, project, registry, row, cli, monkeypatch
 ):
     monkeypatch.chdir(project.root)
-    registry.delete_alias("concrete", "champion")
+    with registry.store.client() as mlflow:
+        mlflow.delete_registered_model_alias("concrete", "champion")
     assert cli("promote", "concrete", "--version", 1).status == 0
     client = running(source_of(locate("concrete", project), project))
     database = project.root / "mlflow.db"

@@ -16,7 +16,9 @@ def test_the_file_reads_as_mlflow_itself_reads_it(project, registry, second):
     registry.set_alias("concrete", "champion", 1)
     registry.set_alias("concrete", "approved", 1)
     registry.annotate_version(registry.model("concrete").version(1), {"reason": "béton"}, "The first")
-    registry.annotate_model("concrete", {"owner": "lab"}, "Strength")
+    with registry.store.client() as client:
+        client.set_registered_model_tag("concrete", "owner", "lab")
+        client.update_registered_model("concrete", "Strength")
     through_mlflow = Registry(Store(project, registry.store.uri, None))
     model = registry.model("concrete")
     assert model == through_mlflow.model("concrete") and registry.names() == through_mlflow.names() == ["concrete"]
@@ -24,8 +26,8 @@ def test_the_file_reads_as_mlflow_itself_reads_it(project, registry, second):
     assert (model.version(1).tags["reason"], model.version(1).description) == ("béton", "The first")
     assert registry.bundle(model.newest) == through_mlflow.bundle(model.newest)
     assert registry.result(model.newest) == through_mlflow.result(model.newest)
-    registry.delete_alias("concrete", "approved")
     with registry.store.client() as client:
+        client.delete_registered_model_alias("concrete", "approved")
         client.delete_model_version("concrete", "2")
     assert registry.model("concrete") == through_mlflow.model("concrete")
     assert registry.model("concrete").aliases == {"champion": 1}

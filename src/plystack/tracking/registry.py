@@ -77,23 +77,12 @@ class Registry:
         with self.store.client() as client:
             client.set_registered_model_alias(name, alias, str(number))
 
-    def delete_alias(self, name: str, alias: str) -> None:
-        with self.store.client() as client:
-            client.delete_registered_model_alias(name, alias)
-
     def annotate_version(self, version: Version, tags: Mapping[str, str], description: str | None = None) -> None:
         with self.store.client() as client:
             for key, value in tags.items():
                 client.set_model_version_tag(version.name, str(version.number), key, value)
             if description is not None:
                 client.update_model_version(version.name, str(version.number), description)
-
-    def annotate_model(self, name: str, tags: Mapping[str, str], description: str | None = None) -> None:
-        with self.store.client() as client:
-            for key, value in tags.items():
-                client.set_registered_model_tag(name, key, value)
-            if description is not None:
-                client.update_registered_model(name, description)
 
     def bundle(self, version: Version) -> Path:
         """A local folder for `load_bundle`."""
