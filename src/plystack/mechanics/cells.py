@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import astuple, replace
 from functools import cache
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plystack.errors import PlystackError
+from plystack.files import write_whole
 from plystack.mechanics.cell import CellSettings, check_solvable, solve_cell
 from plystack.mechanics.material import ImpossibleInput, Material, as_rows
 from plystack.mechanics.stiffness import ALIGNED_MODULI
@@ -50,7 +50,7 @@ def solve_cells(
             raise ImpossibleInput(str(result), jobs.index(job) // seeds if len(jobs) > seeds else None)
         moduli[job] = result
         if cache:
-            _write(_entry(cache, job), result)
+            write_whole(_entry(cache, job), json.dumps(result.tolist()).encode())
         if progress:
             progress(done, len(unsolved))
     return np.array([moduli[job] for job in jobs]).reshape(*rows.shape[:-1], seeds, len(ALIGNED_MODULI))
@@ -62,13 +62,6 @@ def _solve(job: _Job) -> NDArray | PlystackError:
         return solve_cell(*job)
     except PlystackError as error:
         return error
-
-
-def _write(entry: Path, moduli: NDArray) -> None:
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    draft = entry.with_name(f"{uuid4().hex}.part")
-    draft.write_text(json.dumps(moduli.tolist()))
-    draft.replace(entry)
 
 
 def _read(entry: Path) -> NDArray | None:

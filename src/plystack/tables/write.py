@@ -1,7 +1,6 @@
 """Tables written as CSV, TSV, xlsx or Parquet. No text becomes a formula, and all of it reads back."""
 
 import io
-import os
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plystack.errors import PlystackError
+from plystack.files import write_whole
 from plystack.tables.cells import Cells
 
 _SHEET_ROWS = 1_048_576
@@ -27,14 +27,8 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     if path.suffix.lower() not in writers:
         raise PlystackError(f"Cannot write {path}: end its name in .csv, .tsv, .xlsx or .parquet.")
     data = writers[path.suffix.lower()](frame)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(data)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(path, data)
     except OSError as error:
         raise PlystackError(f"Cannot write {path}: {error.strerror}.") from None
 

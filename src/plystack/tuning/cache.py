@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +13,7 @@ from zipfile import BadZipFile
 import orjson
 
 from plystack.digests import source_digest
+from plystack.files import DRAFT_SUFFIX, write_whole
 from plystack.model import codec
 
 _LIBRARIES = (
@@ -52,16 +52,12 @@ class Cache:
         if not self.folder.is_dir():
             return
         tree, arrays = codec.encode(value)
-        draft = self.folder / f"{uuid.uuid4().hex}.part"
-        try:
-            draft.write_bytes(orjson.dumps(tree) + b"\n" + arrays)
-            draft.replace(self._path(key))
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(self._path(key), orjson.dumps(tree) + b"\n" + arrays)
 
     def trim(self, most_bytes: int) -> None:
         """Removes the oldest entries beyond this size."""
-        finished = [(entry.stat(), entry.path) for entry in os.scandir(self.folder) if not entry.name.endswith(".part")]
+        entries = os.scandir(self.folder)
+        finished = [(entry.stat(), entry.path) for entry in entries if not entry.name.endswith(DRAFT_SUFFIX)]
         for status, path in sorted(finished, key=lambda entry: -entry[0].st_mtime):
             most_bytes -= status.st_size
             if most_bytes < 0:
